@@ -1,0 +1,46 @@
+"""Treewright: small, exact decision trees that people can read, steer and deploy."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from treewright.data.examples import example as example
+    from treewright.data.read import read_table as read_table
+    from treewright.errors import DataError as DataError
+    from treewright.errors import FileError as FileError
+    from treewright.errors import SettingError as SettingError
+    from treewright.errors import TreewrightError as TreewrightError
+    from treewright.errors import TreewrightWarning as TreewrightWarning
+    from treewright.estimators import TreeClassifier as TreeClassifier
+    from treewright.estimators import TreeRegressor as TreeRegressor
+    from treewright.tree import Tree as Tree
+    from treewright.tree import load as load
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that a command pays only for the libraries that it needs.
+_HOMES = {
+    "DataError": "errors",
+    "FileError": "errors",
+    "SettingError": "errors",
+    "Tree": "tree",
+    "TreeClassifier": "estimators",
+    "TreeRegressor": "estimators",
+    "TreewrightError": "errors",
+    "TreewrightWarning": "errors",
+    "example": "data.examples",
+    "load": "tree",
+    "read_table": "data.read",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'treewright' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"treewright.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

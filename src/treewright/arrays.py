@@ -1,0 +1,22 @@
+"""The array type and the index arithmetic that every layer uses."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+def offsets(sizes: Array) -> Array:
+    """Return where each of several runs starts when they are laid end to end, then the end."""
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.add.accumulate(sizes, out=starts[1:])
+    return starts
+
+
+def ranges(starts: Array, sizes: Array) -> Array:
+    """Return the indices of several runs, one run after another."""
+    packed = offsets(sizes)
+    indices: Array = np.arange(packed[-1]) + (starts - packed[:-1]).repeat(sizes)
+    return indices

@@ -1,0 +1,1 @@
+"""From files and dataframes to the arrays that kernels read."""

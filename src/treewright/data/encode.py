@@ -1,0 +1,159 @@
+"""From the user's table, target and weights to a `Dataset`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from treewright.arrays import Array
+from treewright.data.columns import Labels, Numbers, Raw, as_labels
+from treewright.data.dataset import MOST_ROWS, Dataset
+from treewright.data.frames import Frame, column_of, frame_of, made_up_names
+from treewright.data.match import as_numbers
+from treewright.data.target import (
+    blank_rows,
+    class_factors,
+    encode_classes,
+    encode_numbers,
+    encode_weights,
+)
+from treewright.errors import DataError, SettingError, counted, listing, not_among, warn
+from treewright.kernels.divide import Pieces
+from treewright.kernels.matrix import Matrix
+from treewright.parallel import GRAIN, each, even_spans, thread_count
+from treewright.schema import BOOLEAN_LEVELS, Column, Kind, Schema, Target, level_of
+from treewright.settings import ClassSettings, Settings
+
+
+def _levels(name: str, raw: Labels, wish: str | Sequence[Any] | None) -> tuple[Kind, list[str]]:
+    """Decide the kind and the levels of a column of labels."""
+    if wish is None and raw.labels and all(isinstance(label, bool) for label in raw.labels):
+        return "boolean", list(BOOLEAN_LEVELS)
+    listed = wish is not None and not isinstance(wish, str)
+    labels = raw.labels
+    if listed or not raw.declared:
+        labels = [label for label, count in zip(labels, raw.counts(), strict=True) if count]
+        numeric = all(isinstance(label, int | float) for label in labels)
+        labels.sort(key=None if numeric else level_of)
+    levels = list(dict.fromkeys(map(level_of, labels)))
+    if wish is None or isinstance(wish, str):
+        if wish == "ordered" and not raw.declared and any(isinstance(v, str) for v in labels):
+            raise SettingError(f"kinds: list the levels of {name!r} in order. It has {listing(levels)}.")
+        return "ordered" if wish == "ordered" or (wish is None and raw.ordered) else "nominal", levels
+    order = dict.fromkeys(map(level_of, wish))
+    if unlisted := [level for level in levels if level not in order]:
+        raise SettingError(f"kinds: the order of {name!r} leaves out {listing(unlisted)}. List every level.")
+    return "ordered", list(order)
+
+
+def _encode_column(name: str, raw: Raw, wish: str | Sequence[Any] | None) -> tuple[Column, Array]:
+    if isinstance(wish, str) and wish == "numeric":
+        raw = raw if isinstance(raw, Numbers) else Numbers(as_numbers(raw, Column(name, "numeric")))
+        wish = None
+    if isinstance(raw, Numbers) and wish is None:
+        if raw.merges_integers():
+            raise DataError(
+                f"Column {name!r} has integers beyond 2**53 that are too close to tell apart as "
+                "floats. Subtract a constant, drop the column, or make it nominal with kinds."
+            )
+        blanks = raw.values.dtype.kind == "f" and bool(np.isnan(raw.values.min()))
+        return Column(name, raw.kind, (), raw.timezone, blanks), raw.values
+    labelled = as_labels(raw)
+    kind, levels = _levels(name, labelled, wish)
+    positions = {level: code for code, level in enumerate(levels)}
+    table = [positions.get(level_of(label), -1) for label in labelled.labels]
+    if table == list(range(len(table))):
+        codes = labelled.codes.astype(np.int32, copy=False)
+    else:
+        codes = labelled.looked_up(table, -1, np.int32)
+    return Column(name, kind, tuple(levels), None, bool(codes.min() < 0)), codes
+
+
+def _blanks_in_block(block: Array, threads: int) -> list[bool]:
+    def look(rows: slice) -> Array:
+        part = block[rows]
+        found: Array = np.isnan(part).any(axis=0) if np.isnan(part.min()) else np.zeros(part.shape[1], bool)
+        return found
+
+    blanks: list[bool] = np.any(each(look, even_spans(*block.shape, threads), threads), axis=0).tolist()
+    return blanks
+
+
+def _encode_columns(
+    frame: Frame, kept: Array | None, settings: Settings
+) -> tuple[tuple[Column, ...], Matrix]:
+    names = frame.names or made_up_names(frame.n_columns)
+    kinds, threads = settings.kinds or {}, thread_count(settings.n_jobs)
+    for name in kinds:
+        if name not in names:
+            raise SettingError(f"kinds: {not_among('column', name, names)}")
+    n_rows = frame.n_rows if kept is None else len(kept)
+    if frame.block is not None and not kinds:
+        block = frame.block if kept is None else frame.block[kept]
+        blanks = _blanks_in_block(block, threads)
+        columns = (Column(n, "numeric", has_blanks=b) for n, b in zip(names, blanks, strict=True))
+        return tuple(columns), Matrix(block.T, n_rows)
+
+    def encode(position: int) -> tuple[Column, Array]:
+        raw, name = frame.column(position), names[position]
+        return _encode_column(name, raw if kept is None else raw.take(kept), kinds.get(name))
+
+    encoded = each(encode, range(frame.n_columns), threads if n_rows > GRAIN else 1)
+    return tuple(column for column, _ in encoded), Matrix([values for _, values in encoded], n_rows)
+
+
+def _check_shapes(frame: Frame, n_targets: int) -> None:
+    if frame.n_rows == 0:
+        raise DataError("The table has no rows. A tree needs at least one.")
+    if frame.n_columns == 0:
+        raise DataError(
+            f"The table has 0 feature(s) (shape=({frame.n_rows}, 0)) while a minimum of 1 is "
+            "required. Give at least one column besides the target."
+        )
+    if frame.n_rows != n_targets:
+        raise DataError(f"There are {frame.n_rows:,} rows but {n_targets:,} targets. Give one for each row.")
+    if frame.n_rows > MOST_ROWS:
+        raise DataError(f"There are {frame.n_rows:,} rows, and the limit is {MOST_ROWS:,}. Take a sample.")
+
+
+def encode(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dataset:
+    """Encode training data, as classes if the settings are for classes.
+
+    Rows without a target or without weight are left out, as if they had never been there.
+    """
+    if y is None:
+        raise DataError("Learning a tree requires y to be passed, but the target y is None.")
+    name = getattr(y, "name", None)
+    name = name if isinstance(name, str) and name else "y"
+    frame, target = frame_of(X), column_of(y, name)
+    unwanted = blank_rows(target)
+    _check_shapes(frame, len(unwanted))
+    if unwanted.all():
+        raise DataError(f"The target {name!r} is blank in every row. Choose another target.")
+    if unwanted.any():
+        warn(f"Left out {counted(int(unwanted.sum()), 'row')} in which the target {name!r} is blank.")
+    weights = np.ones(frame.n_rows)
+    if sample_weight is not None:
+        weights = encode_weights(sample_weight, frame.n_rows)
+        unwanted |= weights == 0
+    if unwanted.all():
+        raise DataError("Every row's weight is zero. Give at least one row a positive weight.")
+    kept = (~unwanted).nonzero()[0] if unwanted.any() else None
+    used = target
+    if kept is not None:
+        used, weights = target.take(kept), weights[kept]
+    if sample_weight is not None and weights.max() < 1:
+        weights /= weights.mean()  # these are shares, not counts, and leaf minimums count rows
+    columns, matrix = _encode_columns(frame, kept, settings)
+    rows, named = np.arange(len(weights), dtype=np.uint32), frame.names is not None
+    if not isinstance(settings, ClassSettings):
+        pieces = Pieces(rows, encode_numbers(used, name), weights)
+        return Dataset(Schema(Target(name), columns, named), matrix, pieces)
+    classes = encode_classes(used, name)
+    pieces = Pieces(rows, classes.codes.astype(np.float64), weights)
+    if settings.class_weight is not None:
+        weights *= class_factors(settings.class_weight, classes, weights, as_labels(target).labels)[classes.codes]
+        if not weights.any():
+            raise SettingError("class_weight is zero for every class. Give at least one a positive weight.")
+        pieces = pieces if weights.all() else pieces.take(weights > 0)
+    return Dataset(Schema(Target(name, classes.labels), columns, named), matrix, pieces, classes.declared)

@@ -1,0 +1,172 @@
+"""Reading new rows by a tree's own column kinds and levels."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from treewright.arrays import Array
+from treewright.data.columns import Labels, Numbers, Raw, as_labels, from_polars
+from treewright.data.frames import Frame
+from treewright.data.parse import BLANK_WORDS, parse
+from treewright.errors import DataError, counted, listing, warn
+from treewright.kernels.matrix import Matrix
+from treewright.parallel import GRAIN, each
+from treewright.schema import LEVELLED, Column, Schema, level_of
+
+_DAY = 86_400_000_000
+_NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d*)?")
+_FEW = 5
+
+
+def _in_zone(values: Array, source: str | None, target: str | None) -> Array:
+    """Convert between instants and the clock times of the zone that one side has."""
+    moments = pl.Series(values).fill_nan(None).cast(pl.Int64).cast(pl.Datetime("us"))
+    if source is None:
+        moments = moments.dt.replace_time_zone(target, ambiguous="earliest", non_existent="null")
+    else:
+        moments = moments.dt.replace_time_zone("UTC").dt.convert_time_zone(source)
+        moments = moments.dt.replace_time_zone(None)
+    return moments.dt.epoch("us").cast(pl.Float64).to_numpy()
+
+
+def as_numbers(raw: Raw, column: Column) -> Array:
+    """Return the values of a column that is known to hold numbers, dates or times."""
+    if isinstance(raw, Labels):
+        if all(isinstance(label, bool) for label in raw.labels) and column.kind == "numeric":
+            return raw.looked_up(raw.labels, np.nan, np.float64)
+        used = raw.counts() > 0
+        cells = [str(label) if use else None for label, use in zip(raw.labels, used, strict=True)]
+        parsed = from_polars(parse(pl.Series(column.name, cells, pl.String), column.kind))
+        return raw.looked_up(as_numbers(parsed, column), np.nan, np.float64)
+    values = raw.values
+    if {raw.kind, column.kind} <= {"date", "datetime"}:
+        if raw.kind == "date":
+            values = values * _DAY
+        if (raw.timezone is None) != (column.timezone is None):
+            values = _in_zone(values, raw.timezone, column.timezone)
+        return np.floor(values / _DAY) if column.kind == "date" else values
+    if raw.kind != column.kind and (values == values).any():
+        raise DataError(
+            f"Column {column.name!r} holds {raw.kind} values, but held {column.kind} values in "
+            "training. Convert it."
+        )
+    return values
+
+
+def _loose(text: str) -> str:
+    """Return what is left of a label without its case, outer spaces and form of accents."""
+    return unicodedata.normalize("NFC", text.strip().casefold())
+
+
+def _as_number(text: str) -> str | None:
+    return level_of(float(text)) if _NUMBER.fullmatch(text) and len(text) < 16 else None
+
+
+@lru_cache(maxsize=256)
+def _indexes(levels: tuple[str, ...]) -> tuple[dict[str, int], ...]:
+    """Index levels by their text, their numeric value and their loose text; -1 if ambiguous."""
+    exact = {level: code for code, level in enumerate(levels)}
+    by_number: dict[str, int] = {}
+    loose: dict[str, int] = {}
+    for level, code in exact.items():
+        for index, key in ((by_number, _as_number(level)), (loose, _loose(level))):
+            if key is not None:
+                index[key] = -1 if key in index else code
+    return exact, by_number, loose
+
+
+def _code(label: Any, column: Column) -> tuple[int, bool]:
+    """Return a label's code, one past the levels if it is new, and whether it was respelt."""
+    exact, by_number, loose = _indexes(column.levels)
+    text = level_of(label)
+    if text in exact:
+        return exact[text], False
+    number = _as_number(text.strip())
+    if column.kind == "boolean" and number in ("0", "1"):
+        return int(number), False
+    if number is not None and by_number.get(number, -1) >= 0:
+        return by_number[number], False
+    if loose.get(_loose(text), -1) >= 0:
+        return loose[_loose(text)], column.kind != "boolean" and not isinstance(label, bool)
+    if text.strip() in BLANK_WORDS and (column.kind == "boolean" or len(by_number) == len(exact)):
+        return -1, False
+    return len(column.levels), False
+
+
+class _Surprises:
+    """The labels of new rows that were not the training levels."""
+
+    def __init__(self, n_rows: int) -> None:
+        self.rows = np.zeros(n_rows, bool)
+        self.unseen: dict[str, list[Any]] = {}
+        self.respelt: dict[str, list[str]] = {}
+
+    def encode(self, raw: Raw, column: Column) -> Array:
+        """Return a column's codes, noting what did not match exactly."""
+        labelled = as_labels(raw)
+        matches = [_code(label, column) for label in labelled.labels]
+        codes = labelled.looked_up([code for code, _ in matches], -1, np.int32)
+        new = len(column.levels)
+        if any(code == new or respelt for code, respelt in matches):
+            for label, (code, respelt), count in zip(labelled.labels, matches, labelled.counts(), strict=True):
+                if count and code == new:
+                    self.unseen.setdefault(column.name, []).append(label)
+                elif count and respelt:
+                    self.respelt.setdefault(column.name, []).append(f"{label!r} as {column.levels[code]!r}")
+            self.rows[codes == new] = True
+        return codes
+
+    def report(self) -> None:
+        """Warn once about new levels, and once about respelt ones."""
+        if self.unseen:
+            found = "; ".join(f"{listing(sorted(v, key=str), _FEW)} in {n!r}" for n, v in sorted(self.unseen.items()))
+            warn(
+                f"{counted(int(self.rows.sum()), 'row')} had a value not seen in training ({found}) "
+                "and went the way of unlisted values."
+            )
+        if self.respelt:
+            found = "; ".join(f"{', '.join(sorted(v)[:_FEW])} in {n!r}" for n, v in sorted(self.respelt.items()))
+            warn(f"Some values were read as the one level that each can mean: {found}.")
+
+
+def _positions(frame: Frame, schema: Schema, wanted: Sequence[int], owner: str) -> Sequence[int]:
+    """Return where in a table each of the wanted columns is."""
+    if frame.names is not None:
+        places = {name: place for place, name in enumerate(frame.names)}
+        absent = [schema.columns[c].name for c in wanted if schema.columns[c].name not in places]
+        if not absent:
+            return [places[schema.columns[c].name] for c in wanted]
+        if schema.named:
+            raise DataError(
+                f"The tree tests {listing(absent)}, which the data lacks. "
+                f"The data has {listing(frame.names)}. Add or rename the column."
+            )
+    if frame.n_columns != len(schema.columns):
+        raise DataError(
+            f"X has {frame.n_columns} features, but {owner} is expecting {len(schema.columns)} "
+            "features as input. Without names, columns are matched by position."
+        )
+    return wanted
+
+
+def match(frame: Frame, schema: Schema, wanted: Sequence[int], threads: int, owner: str) -> Matrix:
+    """Encode the wanted columns of new rows as those of the training rows were."""
+    positions = _positions(frame, schema, wanted, owner)
+    if frame.block is not None and all(schema.columns[c].kind == "numeric" for c in wanted):
+        return Matrix(frame.block.T, frame.n_rows)
+    columns: list[Array | None] = [None] * len(schema.columns)
+    surprises = _Surprises(frame.n_rows)
+
+    def encode(pair: tuple[int, int]) -> None:
+        column, raw = schema.columns[pair[0]], frame.column(pair[1])
+        convert = surprises.encode if column.kind in LEVELLED else as_numbers
+        columns[pair[0]] = convert(raw, column)
+
+    each(encode, list(zip(wanted, positions, strict=True)), threads if frame.n_rows > GRAIN else 1)
+    surprises.report()
+    return Matrix(columns, frame.n_rows)

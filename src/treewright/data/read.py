@@ -1,0 +1,77 @@
+"""Reading a table from a file."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+import polars as pl
+
+from treewright.data.parse import typed
+from treewright.errors import FileError, TreewrightError, listing
+from treewright.files import PathLike, existing
+from treewright.parallel import each, thread_count
+
+
+def _read_delimited(path: Path) -> pl.DataFrame:
+    separator = "\t" if path.suffix.lower() == ".tsv" else ","
+    cells = pl.read_csv(path, separator=separator, infer_schema=False, glob=False)
+    filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
+    return cells.head(filled[-1] + 1 if len(filled) else 0)  # empty lines at the end are not rows
+
+
+def _read_arff(path: Path) -> pl.DataFrame:
+    import arff  # noqa: PLC0415
+
+    try:
+        content = arff.loads(path.read_text(encoding="utf-8-sig"))
+    except arff.ArffException as error:
+        raise ValueError(str(error)) from None
+    rows = content["data"]
+    columns = []
+    for position, (name, declared) in enumerate(content["attributes"]):
+        values = [row[position] for row in rows]
+        if isinstance(declared, list):
+            columns.append(pl.Series(name, values, pl.Enum([*dict.fromkeys(declared)])))
+        else:
+            columns.append(pl.Series(name, values, pl.String if declared == "STRING" else pl.Float64))
+    return pl.DataFrame(columns)
+
+
+_READERS: dict[str, Callable[[Path], pl.DataFrame]] = {
+    ".csv": _read_delimited,
+    ".tsv": _read_delimited,
+    ".parquet": lambda path: pl.read_parquet(path, glob=False),
+    ".arff": _read_arff,
+}
+
+
+def read_cells(path: PathLike) -> pl.DataFrame:
+    """Return a file's cells as it stores them: in a CSV file, every cell is text."""
+    file = existing(path)
+    suffix = file.suffix.lower()
+    if suffix not in _READERS:
+        raise FileError(
+            f"Cannot tell the format of {str(file)!r}. Its name should end in one of {listing(_READERS)}."
+        )
+    try:
+        return _READERS[suffix](file)
+    except TreewrightError:
+        raise
+    except (pl.exceptions.PolarsError, ValueError, OSError) as error:
+        cause = str(error).strip().splitlines()[0].rstrip(".")
+        raise FileError(f"Cannot read {str(file)!r} as {suffix[1:].upper()}: {cause}.") from None
+
+
+def read_table(path: PathLike, *, text: Collection[str] = ()) -> pl.DataFrame:
+    """Read a CSV, TSV, Parquet or ARFF file. Levels that the file declares become Enum columns.
+
+    Columns named in `text` keep their cells as they are written, even if they look like numbers.
+    """
+    cells = read_cells(path)
+    if _READERS[Path(path).suffix.lower()] is not _read_delimited:
+        return cells
+    columns = each(
+        lambda column: column if column.name in text else typed(column),
+        cells.get_columns(),
+        thread_count(None),
+    )
+    return pl.DataFrame(columns)

@@ -1,0 +1,60 @@
+"""Treewright's errors and warnings. Each message names the cause and the remedy."""
+
+import difflib
+import sys
+import warnings
+from collections.abc import Iterable
+from types import FrameType
+
+_MOST_LISTED = 25
+
+
+class TreewrightError(ValueError):
+    """Something that the user can put right."""
+
+
+class DataError(TreewrightError):
+    """A table, or a column in it, cannot be used."""
+
+
+class SettingError(TreewrightError):
+    """A setting has a value that is not allowed."""
+
+
+class FileError(TreewrightError):
+    """A file cannot be read or written."""
+
+
+class TreewrightWarning(UserWarning):
+    """The work went on, but the data was not quite as expected."""
+
+
+def warn(message: str) -> None:
+    """Issue a warning that points at the first caller outside Treewright."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("treewright."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, TreewrightWarning, stacklevel=level)
+
+
+def listing(items: Iterable[object], most: int = _MOST_LISTED) -> str:
+    """Quote and join some names or values, leaving out the end of a long list."""
+    items = list(items)
+    shown = ", ".join(repr(item) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 row" or "2 rows"."""
+    plural = {"leaf": "leaves", "class": "classes"}.get(noun, noun + "s")
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
+def not_among(noun: str, name: object, choices: Iterable[object]) -> str:
+    """Say that a name is unknown, which one may have been meant, and what there is."""
+    choices = list(choices)
+    folded = {str(choice).casefold(): choice for choice in choices}
+    near = difflib.get_close_matches(str(name).casefold(), folded, n=1)
+    guess = f" Did you mean {folded[near[0]]!r}?" if near else ""
+    return f"There is no {noun} {name!r}.{guess} Choose from {listing(choices)}."

@@ -1,0 +1,109 @@
+"""The scikit-learn estimators. Their parameters are the fields of `Settings`."""
+
+import warnings
+from typing import Any, Self, cast
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from treewright.arrays import Array
+from treewright.data.encode import encode
+from treewright.learn.assemble import importances
+from treewright.learn.fit import fit
+from treewright.learn.plan import criterion_of
+from treewright.learn.predict import Arrivals
+from treewright.learn.search import criterion_code
+from treewright.settings import ClassSettings, Settings, check
+from treewright.tree import Tree
+
+
+class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
+    """What the classifier and the regressor share."""
+
+    tree_: Tree
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn a tree from a table, its target and, optionally, a weight for each row."""
+        settings = cast(Settings, self)
+        check(settings)
+        if not hasattr(y, "columns") and np.ndim(y) == 2 and np.shape(y)[1] == 1:
+            message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
+            warnings.warn(message, DataConversionWarning, stacklevel=2)
+        data = encode(X, y, sample_weight, settings)
+        self.tree_ = Tree(fit(data, settings), data.schema)
+        self.n_features_in_ = len(data.schema.columns)
+        vars(self).pop("feature_names_in_", None)
+        if data.schema.named:
+            self.feature_names_in_ = np.array(data.schema.names, object)
+        return self
+
+    def _fitted(self) -> Tree:
+        if "tree_" not in vars(self):
+            check_is_fitted(self, "tree_")
+        return self.tree_
+
+    def _route(self, X: Any) -> Arrivals:
+        return self._fitted()._route(X, self.n_jobs, type(self).__name__)
+
+    def predict(self, X: Any) -> Array:
+        """Return each row's class or number."""
+        return self._fitted()._predicted(self._route(X))
+
+    def apply(self, X: Any) -> Array:
+        """Return the number of each row's leaf, as printed."""
+        return self._fitted().nodes.leaf_numbers.take(self._route(X).leaves)
+
+    def get_depth(self) -> int:
+        """Return the most tests on the way to a leaf."""
+        return self._fitted().depth
+
+    def get_n_leaves(self) -> int:
+        """Return the number of leaves."""
+        return self._fitted().n_leaves
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each column's share of the gain of all splits."""
+        tree, classify = self._fitted(), isinstance(self, ClassSettings)
+        code = criterion_code(criterion_of(cast(Settings, self)), classify)
+        return importances(tree.nodes, code, self.n_features_in_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+
+class TreeClassifier(ClassifierMixin, ClassSettings, _TreeEstimator):  # type: ignore[misc]
+    """A decision tree for classes. Text, dates and blanks need no preparation.
+
+    >>> import treewright as tw
+    >>> table = tw.example("iris")
+    >>> model = tw.TreeClassifier(algorithm="c45").fit(table.drop("species"), table["species"])
+    >>> model.tree_.n_leaves
+    5
+    """
+
+    @property
+    def classes_(self) -> Array:
+        """The classes, sorted."""
+        return self._fitted().classes
+
+    def predict_proba(self, X: Any) -> Array:
+        """Return each row's probability of each of `classes_`."""
+        return self._route(X).values(self.tree_.nodes)
+
+
+class TreeRegressor(RegressorMixin, Settings, _TreeEstimator):  # type: ignore[misc]
+    """A decision tree for numbers. Text, dates and blanks need no preparation.
+
+    >>> import treewright as tw
+    >>> table = tw.example("concrete")
+    >>> model = tw.TreeRegressor(max_leaf_nodes=4).fit(table.drop("strength"), table["strength"])
+    >>> model.tree_.n_leaves
+    4
+    """

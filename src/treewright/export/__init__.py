@@ -1,0 +1,1 @@
+"""Translations of a tree into other forms."""

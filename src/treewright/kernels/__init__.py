@@ -1,0 +1,1 @@
+"""Compiled loops. They read and fill arrays that the caller allocates, and release the GIL."""

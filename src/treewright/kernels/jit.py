@@ -1,0 +1,80 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from treewright.model import nodes
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Without Numba's allocator there is no reference counting, which threads would contend for.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def source_digest(paths: list[Path]) -> str:
+    """Return a short fingerprint of the contents of some files."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()[:12]
+
+
+_DIGEST = source_digest([*Path(__file__).parent.glob("*.py"), Path(nodes.__file__)])
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    # Numba watches only the file that defines a function, not those of its callees. It names
+    # the cache after the function, so the digest retires every entry when any source changes.
+    function.__qualname__ += f"_{_DIGEST}"
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        logging.getLogger("treewright").debug("No writable folder for compiled code.")
+    return cast(F, compiled)
+
+
+def _callee(function: F, forceinline: bool) -> F:
+    compiled = numba.njit(no_cpython_wrapper=True, forceinline=forceinline, **_OPTIONS)(function)
+    template = compiled.get_call_template
+    # Numba would compile one version for each constant and each width of integer that is passed.
+    compiled.get_call_template = lambda given, named: template(tuple(map(_widened, given)), named)
+    return cast(F, compiled)
+
+
+def _widened(given: Any) -> Any:
+    return numba.int64 if isinstance(given, numba.types.Integer) else numba.types.unliteral(given)
+
+
+def helper(function: F) -> F:
+    """Compile a function that only other compiled functions call."""
+    return _callee(function, forceinline=False)
+
+
+def inline(function: F) -> F:
+    """Compile a helper into each of its callers."""
+    return _callee(function, forceinline=True)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once, when a kernel is not in the cache."""
+
+    announced = False
+
+    def on_start(self, started: Any) -> None:
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        if not self.announced and module.startswith(__package__):
+            self.announced = True
+            logging.getLogger("treewright").warning(
+                "Treewright is compiling code for this machine. This takes some seconds, once."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        """Nothing needs saying when the wait is over."""
+
+
+event.register("numba:compile", _Announcer())

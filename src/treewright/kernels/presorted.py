@@ -1,0 +1,152 @@
+"""Tables from columns that are sorted once and kept in order as nodes divide.
+
+A node's entries lie together, column after column. An entry holds the rank of a value in its
+upper half, and the position of its piece within the node in its lower half.
+"""
+
+from treewright.arrays import Array
+from treewright.kernels.divide import Pieces
+from treewright.kernels.jit import inline, kernel
+from treewright.kernels.machine import choose, unsigned
+from treewright.kernels.matrix import value_at
+from treewright.kernels.sort import BLANK_KEY, Sorter, key_of, sort
+from treewright.kernels.tables import Tables
+from treewright.model.nodes import MEAN, SPREAD
+
+_POSITION = 0xFFFFFFFF
+_BLANK_RANK = 0x7FFFFFFF
+
+
+@inline
+def _run(starts: Array, node: int, column: int, columns: int) -> slice:
+    size = starts[node + 1] - starts[node]
+    first = starts[node] * columns + column * size
+    return slice(first, first + size)
+
+
+@kernel
+def sort_columns(
+    layout: Array, rows: Array, starts: Array, first: int, last: int, entries: Array, sorter: Sorter
+) -> None:
+    """Sort a range of the pairs of a node and a column."""
+    columns = len(layout)
+    for pair in range(first, last):
+        node, column = pair // columns, pair % columns
+        run, own = entries[_run(starts, node, column, columns)], rows[starts[node] :]
+        for i in range(len(run)):
+            sorter.keys[i], sorter.items[i] = key_of(value_at(layout, column, own[i])), i
+        sort(sorter, len(run))
+        rank, previous = 0, sorter.keys[0]
+        for i in range(len(run)):
+            key = sorter.keys[i]
+            rank += key != previous
+            run[i], previous = choose(key == BLANK_KEY, _BLANK_RANK, rank) << 32 | sorter.items[i], key
+
+
+@inline
+def _accumulate(
+    run: Array, y: Array, weight: Array, classify: bool, a: float, b: float, sums: Array, at: int, s: int
+) -> int:
+    """Total the weight, and at `s` either classes `a` and `b` or the moments about `a`."""
+    weights, firsts, seconds = sums[0, at:], sums[s, at:], sums[s + 1, at:]
+    total, first, second = 0.0, 0.0, 0.0
+    weights[0], firsts[0], seconds[0] = 0.0, 0.0, 0.0
+    cell, previous = 0, -1
+    for i in range(len(run)):
+        rank, piece = run[i] >> 32, unsigned(run[i] & _POSITION)
+        cell += rank != previous
+        previous, w = rank, weight[piece]
+        total += w
+        if classify:
+            first += w * (y[piece] == a)
+            second += w * (y[piece] == b)
+        else:
+            first += w * (y[piece] - a)
+            second += w * (y[piece] - a) * (y[piece] - a)
+        weights[unsigned(cell)], firsts[unsigned(cell)], seconds[unsigned(cell)] = total, first, second
+    return cell
+
+
+@kernel
+def tabulate(
+    entries: Array,
+    pieces: Pieces,
+    starts: Array,
+    stats: Array,
+    classify: bool,
+    layout: Array,
+    tables: Tables,
+    present: Array,
+) -> None:
+    """Fill tables with one cell for each distinct value. Classes absent from a node are left out."""
+    sums, last_node, classes = tables.sums, -1, 0
+    for t in range(len(tables.node)):
+        node, column, at = tables.node[t], tables.column[t], tables.at[t]
+        run = entries[_run(starts, node, column, len(layout))]
+        y, weight = pieces.y[starts[node] :], pieces.weight[starts[node] :]
+        if classify:
+            if node != last_node:
+                last_node, classes = node, 0
+                for k in range(stats.shape[1] - 1):
+                    present[classes] = k
+                    classes += stats[node, k + 1] > 0
+            cells, width = 0, classes + 1
+            for pair in range(0, classes, 2):
+                k = max(min(pair, classes - 2), 0)
+                cells = _accumulate(run, y, weight, True, present[k], present[k + 1], sums, at, k + 1)
+        else:
+            cells, width = _accumulate(run, y, weight, False, stats[node, MEAN], 0.0, sums, at, 1), 3
+        if run[len(run) - 1] >> 32 == _BLANK_RANK:
+            cells -= 1
+        else:
+            for s in range(width):
+                sums[s, at + cells + 1] = sums[s, at + cells]
+        tables.cells[t], tables.width[t] = cells, width
+        if len(tables.values) > 0:
+            cell, previous = at - 1, -1
+            for entry in run:
+                cell += entry >> 32 != previous
+                previous, row = entry >> 32, pieces.rows[starts[node] + (entry & _POSITION)]
+                tables.values[cell] = value_at(layout, column, row) + 0.0
+
+
+@kernel
+def reorder(
+    records: Array,
+    entries: Array,
+    starts: Array,
+    ids: Array,
+    nodes: Array,
+    first: int,
+    last: int,
+    columns: int,
+    branch: Array,
+    moved: Array,
+    places: Array,
+    sizes: Array,
+    to: Array,
+    discard: int,
+    cursors: Array,
+) -> None:
+    """Deal a range of the pairs of a divided node and a column out to the children, in order."""
+    for pair in range(first, last):
+        index, column = nodes[pair // columns], pair % columns
+        node, run = records[ids[index]], entries[_run(starts, index, column, columns)]
+        goes, lands = branch[starts[index] :], moved[starts[index] :]
+        wanted = False
+        for b in range(node["branches"]):
+            place, size = places[node["first"] + b], sizes[node["first"] + b]
+            cursors[b] = place * columns + column * size if place >= 0 else -1
+            wanted |= place >= 0
+        for i in range(len(run) if wanted else 0):
+            piece = unsigned(run[i] & _POSITION)
+            entry, b = run[i] & ~_POSITION | lands[piece], goes[piece]
+            if b == SPREAD:
+                for each in range(node["branches"]):
+                    if cursors[each] >= 0:
+                        to[cursors[each]] = entry
+                        cursors[each] += 1
+            else:
+                cursor = cursors[unsigned(b)]
+                to[unsigned(choose(cursor >= 0, cursor, discard))] = entry
+                cursors[unsigned(b)] = cursor + (cursor >= 0)

@@ -1,0 +1,1 @@
+"""Learning a tree: presets, the search for splits, growth and pruning."""

@@ -1,0 +1,61 @@
+"""From working arrays to finished `Nodes`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treewright.arrays import Array, ranges
+from treewright.kernels.shape import breadth_first, split_gains, sum_leaves
+from treewright.learn.monotone import constrain
+from treewright.model.nodes import MEAN, NODE, WEIGHT, Nodes
+
+
+def renumber(records: Array, cut: Array) -> tuple[Array, Array, Array]:
+    """Make leaves of the nodes marked `cut`, and put those that remain in breadth-first order.
+
+    Returns their new records, where each was, and where each of their keys was.
+    """
+    order, renumbered = np.empty(len(records), np.int64), np.zeros(len(records), NODE)
+    count = breadth_first(np.require(records, requirements="W"), cut, order, renumbered)
+    order, renumbered = order[:count], renumbered[:count]
+    keys = ranges(records["keys_at"][order], renumbered["n_keys"])
+    return renumbered if count == len(records) else renumbered.copy(), order, keys
+
+
+def cut_back(nodes: Nodes, cut: Array) -> Nodes:
+    """Return a tree in which the marked nodes are leaves."""
+    records, order, keys = renumber(nodes.records, cut)
+    return Nodes(records, nodes.keys[keys], nodes.targets[keys], nodes.stats[order], nodes.values[order])
+
+
+def plain_values(records: Array, stats: Array, classify: bool) -> Array:
+    """Return each node's class shares or mean. A node without rows takes its parent's."""
+    source = np.arange(len(records))
+    while (empty := stats[source, WEIGHT] <= 0).any():
+        source[empty] = records["parent"][source[empty]]
+    stats = stats[source]
+    return stats[:, 1:] / stats[:, WEIGHT, None] if classify else stats[:, MEAN, None].copy()
+
+
+def monotone(nodes: Nodes, classify: bool, directions: Array | None) -> Nodes:
+    """Return a tree whose values obey any monotone constraints."""
+    if directions is None:
+        return nodes
+    values = nodes.values.copy()
+    constrain(nodes.records, nodes.stats, classify, directions, values)
+    return replace(nodes, values=values)
+
+
+def over_leaves(nodes: Nodes, amounts: Array) -> Array:
+    """Return, for each node, the total of an amount over the leaves below it."""
+    totals = np.array(amounts, np.float64)
+    sum_leaves(nodes.records, totals)
+    return totals
+
+
+def importances(nodes: Nodes, criterion: int, n_columns: int) -> Array:
+    """Return each column's share of the gain of all splits."""
+    gains = np.zeros(len(nodes))
+    split_gains(nodes.records, nodes.stats, criterion, gains)
+    totals = np.bincount(nodes.records["column"], np.maximum(gains, 0), n_columns)
+    return totals / (totals.sum() or 1.0)

@@ -1,0 +1,189 @@
+"""The source for large nodes: exact splits at the speed of histograms.
+
+The best bin edge of any column is a split that the best one must at least match. Only the bins
+whose bound reaches that bar are opened, and only their rows are sorted.
+"""
+
+import numpy as np
+
+from treewright.arrays import Array, offsets
+from treewright.kernels.bounds import decide_fates
+from treewright.kernels.histogram import BINS, KEPT, OPENED, Histograms, build, tabulate
+from treewright.kernels.sort import Sorter
+from treewright.kernels.tables import FOUND, Tables
+from treewright.learn.bins import bins_of
+from treewright.learn.draft import Draft
+from treewright.learn.frontier import Frontier, Source
+from treewright.learn.rank import handicaps
+from treewright.learn.search import Search, pairs
+from treewright.model.nodes import MEAN, SPREAD, SQUARES, WEIGHT
+from treewright.parallel import each, even_spans
+
+LARGE_TABLE = 20_000
+"""With fewer rows than this, binning does not pay."""
+
+ROWS_PER_STATISTIC = 500
+"""A node stays binned while it has this many rows for each statistic in a bin."""
+
+_PRECISION = 1e-4
+"""Subtraction is trusted while a node keeps this share of the weight and squares behind it."""
+
+
+def suits(search: Search) -> bool:
+    """Return whether to start from histograms: the table is large, and gains alone rank columns."""
+    plan, data = search.plan, search.data
+    return (
+        len(data) >= max(LARGE_TABLE, ROWS_PER_STATISTIC * data.width)
+        and plan.criterion in ("gini", "entropy", "variance")
+        and plan.numeric == "threshold"
+        and not plan.quinlan
+    )
+
+
+class Binned(Source):
+    """A histogram of every column of every node."""
+
+    def __init__(
+        self, search: Search, draft: Draft, frontier: Frontier, histograms: Histograms, scales: Array
+    ) -> None:
+        super().__init__(search, draft, frontier)
+        self.bins = bins_of(search.data, search.plan.threads)
+        self.histograms, self.centres = histograms, histograms.centres
+        self.scales = scales
+        """The weight and squares of the histogram that each node's was subtracted from."""
+        self.fates = np.full((len(self.ids), len(search.guides), BINS), KEPT, np.uint8)
+        self.opened = np.zeros(self.fates.shape[:2], np.int64)
+        # Levels that share a bin have no order to bound them by.
+        crowded = search.nominal & ~self.bins.single.all(axis=1)
+        self.fates[:, crowded], self.opened[:, crowded] = OPENED, self.sizes[:, None]
+
+    @staticmethod
+    def of(search: Search, draft: Draft, frontier: Frontier) -> "Binned":
+        """Build the histograms of a frontier."""
+        stats, none = draft.stats[frontier.ids], np.full(len(frontier.ids), -1)
+        spread = search.plan.missing == "fractional"
+        counted = spread or bool((frontier.pieces.weight != 1).any())
+        histograms = _build(search, frontier, stats[:, MEAN].copy(), counted, none, none, None)
+        return Binned(search, draft, frontier, histograms, _scales(search, stats))
+
+    def tables(self, nodes: Array, columns: Array) -> Tables:
+        data, opened, bins = self.search.data, self.opened[nodes, columns], self.bins
+        room = np.minimum(opened + BINS, self.search.most_cells[columns] + 1) + 2
+        tables = Tables.empty(nodes, columns, offsets(room), data.width, True)
+        tabulate(
+            self.histograms,
+            self.fates,
+            bins.edges,
+            bins.of_rows,
+            data.matrix.layout,
+            self.frontier.pieces,
+            self.frontier.starts,
+            self.stats,
+            tables,
+            Sorter.of(int(opened.max())),
+            np.empty(data.width, np.int64),
+        )
+        return tables
+
+    def _search(self, shape: str, nodes: Array, columns: Array, limits: Array, found: Array) -> None:
+        def job(span: slice) -> Array:
+            return self.search.find(shape, self.tables(nodes[span], columns[span]), limits, False)[0]
+
+        opened = self.opened[nodes, columns]
+        work = 2 * BINS + 2 * opened + (opened > 0) * (self.sizes[nodes] // 8)
+        self.search.collect(found, nodes, columns, work, job)
+
+    def survey(self, limits: Array) -> Array:
+        search, found = self.search, np.empty(self.opened.shape, FOUND)
+        for family in search.families:
+            self._search(family.shape, *pairs(len(self.ids), family.columns), limits, found)
+        coarse = (~self.bins.single.all(axis=1) & ~search.nominal).nonzero()[0]
+        if len(coarse) == 0:
+            return found
+        costs = handicaps(search, found, self.stats) + np.zeros(found.shape)
+        best = np.where(found["gain"] >= 0, found["gain"] - costs, 0).max(axis=1, keepdims=True)
+        bars = np.maximum(np.maximum(best, 0) + costs, search.plan.min_gain)
+        nodes, columns = pairs(len(self.ids), coarse)
+
+        def decide(span: slice) -> None:
+            tables = self.tables(nodes[span], columns[span])
+            own_bars, room = bars[tables.node, tables.column], np.empty((2, BINS))
+            decide_fates(
+                tables, search.rules, own_bars, self.histograms, self.bins.single, self.fates, self.opened, room
+            )
+
+        each(decide, search.chunks(np.full(len(nodes), 4 * BINS)), search.plan.threads)
+        nodes, columns = ((self.opened > 0) & ~search.nominal).nonzero()
+        if len(nodes):
+            choices = found["choices"].copy()  # the bars were set with these
+            self._search("threshold", nodes.copy(), columns.copy(), limits, found)
+            found["choices"] = choices
+        return found
+
+    def descend(self, children: Array) -> tuple[Source | None, Frontier | None]:
+        search, draft = self.search, self.draft
+        is_large = draft.sizes[children] >= ROWS_PER_STATISTIC * search.data.width
+        large, small = children[is_large], children[~is_large]
+        if len(large) == 0:
+            return None, self._move(small)
+        parents, siblings = self._subtractions(large)
+        helpers = np.setdiff1d(siblings[siblings >= 0], large)
+        finished = np.setdiff1d(helpers, small)
+        built = np.concatenate([large, finished, np.setdiff1d(helpers, finished)])
+        below = self._move(np.concatenate([built, np.setdiff1d(small, helpers)]))
+        order = built.argsort()
+        slots = np.full(len(built), -1)
+        derived = (siblings >= 0).nonzero()[0]
+        slots[derived] = order[built.searchsorted(siblings[derived], sorter=order)]
+        stats = draft.stats[built]
+        centres, scales = stats[:, MEAN].copy(), _scales(search, stats)
+        for heirs in (derived, slots[derived]):
+            centres[heirs], scales[heirs] = self.centres[parents[derived]], self.scales[parents[derived]]
+        earlier = self.histograms
+        histograms = _build(search, below, centres, earlier.counted, slots, parents, earlier.totals)
+        source = Binned(search, draft, below.part(slice(0, len(large))), histograms, scales)
+        if len(small) == 0:
+            return source, None
+        ids, starts, pieces = below.part(slice(len(large) + len(finished), len(below.ids)))
+        return source, Frontier(ids, starts, pieces.take(np.arange(starts[-1])))
+
+    def _subtractions(self, large: Array) -> tuple[Array, Array]:
+        """Return where each child's parent is, and the sibling to subtract from it, or -1."""
+        draft = self.draft
+        parent_ids, order = draft.records["parent"][large], self.ids.argsort()
+        parents = order[self.ids.searchsorted(parent_ids, sorter=order)]
+        split = draft.records[parent_ids]
+        siblings = np.where(large == split["first"], large + 1, large - 1)
+        own, other = draft.sizes[large], draft.sizes[siblings]
+        usable = (split["branches"] == 2) & ((own > other) | ((own == other) & (large > siblings)))
+        usable &= (split["blank"] != SPREAD) | (own + other == self.sizes[parents])
+        for child in (large, siblings):
+            precise = (_scales(self.search, draft.stats[child]) >= _PRECISION * self.scales[parents]).all(axis=1)
+            usable &= precise | ((child == siblings) & (other < ROWS_PER_STATISTIC * self.search.data.width))
+        return parents, np.where(usable, siblings, -1)
+
+
+def _scales(search: Search, stats: Array) -> Array:
+    return stats[:, [WEIGHT] if search.data.classify else [WEIGHT, SQUARES]]
+
+
+def _build(
+    search: Search,
+    frontier: Frontier,
+    centres: Array,
+    counted: bool,
+    siblings: Array,
+    parents: Array,
+    earlier: Array | None,
+) -> Histograms:
+    """Build histograms for as many of a frontier's first nodes as there are centres."""
+    data, threads, columns = search.data, search.plan.threads, len(search.guides)
+    totals = np.empty((len(centres), columns, BINS, data.width - data.classify + counted))
+    histograms = Histograms(totals, centres, data.classify, counted)
+    bins, source = bins_of(data, threads).of_rows, totals if earlier is None else earlier
+
+    def job(span: slice) -> None:
+        build(bins, frontier.pieces, frontier.starts, siblings, parents, source, span.start, span.stop, histograms)
+
+    each(job, even_spans(columns, int(frontier.starts[len(centres)]), threads), threads)
+    return histograms

@@ -1,0 +1,126 @@
+"""The one way that trees grow: a level of nodes at a time, from any source of statistics."""
+
+import numpy as np
+
+from treewright import progress
+from treewright.arrays import Array
+from treewright.data.dataset import Dataset
+from treewright.kernels.tables import Tables
+from treewright.learn import binned
+from treewright.learn.assemble import plain_values, renumber
+from treewright.learn.best_first import BestFirst
+from treewright.learn.cuts import place_cuts
+from treewright.learn.draft import Draft
+from treewright.learn.frontier import Frontier, Source
+from treewright.learn.monotone import narrow
+from treewright.learn.plan import Plan
+from treewright.learn.presorted import Presorted
+from treewright.learn.rank import choose
+from treewright.learn.search import LENIENCY, Search
+from treewright.model.nodes import WEIGHT, Nodes
+from treewright.parallel import each, spans
+
+_SORTED_CELLS = 4_000_000
+"""Small nodes are finished in batches of about this many cells, which bounds their memory."""
+
+_NO_LIMITS = np.empty((0, 2))
+
+
+def grow(data: Dataset, plan: Plan) -> Nodes:
+    """Grow a tree on some rows, without pruning it."""
+    growth = _Growth(data, plan)
+    search, draft = growth.search, growth.draft
+    waiting = []
+    if len(growth.growable(slice(0, 1))):
+        waiting.append(Frontier(np.zeros(1, np.int64), np.array([0, len(data)]), data.pieces))
+    if waiting and binned.suits(search):
+        waiting = growth.exhaust(binned.Binned.of(search, draft, waiting[0]))
+    if waiting:
+        small = Frontier.joined(waiting)
+        del waiting
+        for nodes in spans(small.starts, 1, max(_SORTED_CELLS // len(search.guides), 1)):
+            growth.exhaust(Presorted.of(search, draft, small.part(nodes)))
+    return growth.finish()
+
+
+class _Growth:
+    """The state of one growing tree."""
+
+    def __init__(self, data: Dataset, plan: Plan) -> None:
+        self.data, self.plan = data, plan
+        self.search, self.draft = Search(data, plan), Draft(data)
+        self.best_first = BestFirst(plan.max_leaves) if plan.max_leaves else None
+        self.done = 0.0
+
+    def growable(self, nodes: slice) -> Array:
+        """Return those of some new nodes that may be split."""
+        draft, plan = self.draft, self.plan
+        heavy = draft.stats[nodes, WEIGHT] >= plan.min_split * LENIENCY
+        shallow = draft.records["depth"][nodes] < plan.max_depth
+        growable: Array = (draft.mixed[nodes] & heavy & shallow).nonzero()[0] + nodes.start
+        return growable
+
+    def exhaust(self, source: Source | None) -> list[Frontier]:
+        """Split a source's nodes and their descendants. Return those left for another source."""
+        draft, plan, left = self.draft, self.plan, []
+        while source is not None:
+            first_child = draft.n_nodes
+            nodes = self._split(source)
+            children = slice(first_child, draft.n_nodes)
+            if len(nodes):
+                source.divide(nodes)
+                if plan.directions is not None:
+                    narrow(draft.records, draft.stats, self.data.classify, plan.directions, children, draft.limits)
+            growable = self.growable(children)
+            if progress.is_watched():
+                self._report(source.ids, growable)
+            if len(growable) == 0:
+                break
+            draft.places[children] = -1
+            source, others = source.descend(growable)
+            left += [] if others is None else [others]
+        return left
+
+    def _split(self, source: Source) -> Array:
+        """Give a source's nodes their best splits, and return those that got one."""
+        search, draft, limits = self.search, self.draft, _NO_LIMITS
+        if self.plan.directions is not None:
+            limits = draft.limits[source.ids]
+            if not self.data.classify:
+                limits -= source.centres[: len(limits), None]
+        found = source.survey(limits)
+        nodes, columns = choose(search, found, source.stats)
+        if self.best_first is not None and len(nodes):
+            ids, gains, branches = source.ids[nodes], found["gain"][nodes, columns], found["branches"][nodes, columns]
+            admitted = self.best_first.admit(ids, draft.records["parent"][ids], gains, branches)
+            nodes, columns = nodes[admitted], columns[admitted]
+        for shape, own_nodes, own_columns in search.by_shape(nodes, columns):
+
+            def describe(span: slice) -> tuple[Tables, Array, Array]:
+                tables = source.tables(own_nodes[span], own_columns[span])  # noqa: B023
+                return tables, *search.find(shape, tables, limits, True)  # noqa: B023
+
+            for described in each(describe, search.chunks(source.sizes[own_nodes] * 2), self.plan.threads):
+                draft.split(search, shape, *described, source.ids)
+        return nodes
+
+    def _report(self, before: Array, after: Array) -> None:
+        """Estimate progress: a node's remaining work is its weight times the levels still to come."""
+        draft, levels = self.draft, min(self.plan.max_depth, np.log2(len(self.data) + 1.0))
+
+        def work(ids: Array) -> float:
+            to_come = np.minimum(np.log2(draft.sizes[ids] + 1.0), self.plan.max_depth - draft.records["depth"][ids])
+            return float(draft.stats[ids, WEIGHT] @ to_come)
+
+        self.done += (work(before) - work(after)) / (self.search.total_weight * levels)
+        progress.report(min(max(self.done, 0.0), 1.0))
+
+    def finish(self) -> Nodes:
+        """Return the tree, with its cuts placed and its nodes in their lasting order."""
+        draft, grown = self.draft, self.draft.records[: self.draft.n_nodes]
+        cut = np.zeros(len(grown), bool) if self.best_first is None else self.best_first.unused(grown)
+        records, order, keys = renumber(grown, cut)
+        low, high, targets = (array[keys] for array in draft.keys)
+        columns, stats = records["column"].repeat(records["n_keys"]), draft.stats[order]
+        cuts = place_cuts(low, high, columns, self.data, self.plan.quinlan)
+        return Nodes(records, cuts, targets, stats, plain_values(records, stats, self.data.classify))

@@ -1,0 +1,147 @@
+"""Presets, and the plan that settings come to on one dataset."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from treewright.arrays import Array
+from treewright.data.dataset import Dataset
+from treewright.errors import SettingError, not_among
+from treewright.parallel import thread_count
+from treewright.settings import ClassSettings, Settings, split_words
+
+UNLIMITED = 2**31 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Everything that growth and pruning need to be told, with nothing left open."""
+
+    criterion: str
+    nominal: str
+    """The shape of a split on levels: "groups", "values" or "merged"."""
+    numeric: str
+    """The shape of a split on numbers: "threshold", "intervals", "three_way" or "merged"."""
+    missing: str
+    pruning: str = "none"
+    max_depth: int = UNLIMITED
+    max_leaves: int | None = None
+    min_leaf: float = 0.0
+    min_split: float = 0.0
+    min_gain: float = 0.0
+    """In the units of a gain times its node's weight."""
+    significance: float = 1.0
+    confidence: float = 0.25
+    quinlan: bool = False
+    """Whether C4.5's rules for cuts, ties and useless subtrees apply."""
+    corrected: bool = False
+    """Whether a column must pay for the number of splits that it had to choose from."""
+    directions: Array | None = None
+    threads: int = 1
+
+
+_PRESETS = {
+    "auto": Plan("entropy", "groups", "threshold", "learn", max_leaves=32, corrected=True),
+    "cart": Plan("gini", "groups", "threshold", "learn", "pessimistic"),
+    "c45": Plan("gain_ratio", "values", "threshold", "fractional", "pessimistic", min_leaf=2, quinlan=True),
+    "id3": Plan("entropy", "values", "threshold", "branch"),
+    "chaid": Plan("chi2", "merged", "merged", "learn", min_leaf=5, significance=0.05),
+}
+
+_SHAPES = {
+    "binary": ("groups", "threshold"),
+    "merged": ("merged", "merged"),
+    "multiway": ("values", None),
+    "groups": ("groups", None),
+    "threshold": (None, "threshold"),
+    "intervals": (None, "intervals"),
+    "three_way": (None, "three_way"),
+}
+
+
+def _preset(settings: Settings, classify: bool) -> Plan:
+    preset = _PRESETS[settings.algorithm]
+    if classify:
+        if settings.criterion == "variance":
+            raise SettingError(
+                "criterion 'variance' is for a numeric target. "
+                "For classes, choose from 'gini', 'entropy', 'gain_ratio', 'chi2'."
+            )
+        return preset
+    if settings.criterion not in (None, "variance", "chi2"):
+        raise SettingError(
+            f"criterion {settings.criterion!r} is for classes. "
+            "For a numeric target, choose from 'variance', 'chi2'."
+        )
+    if settings.pruning == "pessimistic":
+        raise SettingError("pruning 'pessimistic' is for classes. For a numeric target, choose 'none'.")
+    criterion = "chi2" if preset.criterion == "chi2" else "variance"
+    return replace(preset, criterion=criterion, pruning="none", quinlan=False)
+
+
+def criterion_of(settings: Settings) -> str:
+    """Return the criterion that some settings choose or leave to their algorithm."""
+    return settings.criterion or _preset(settings, isinstance(settings, ClassSettings)).criterion
+
+
+def _directions(settings: Settings, data: Dataset) -> Array | None:
+    given, names = settings.monotonic_cst, data.schema.names
+    if given is None:
+        return None
+    if isinstance(given, Mapping):
+        for name in given:
+            if name not in names:
+                raise SettingError(f"monotonic_cst: {not_among('column', name, names)}")
+        given = [given.get(name, 0) for name in names]
+    if len(given) != len(names):
+        raise SettingError(
+            f"monotonic_cst has {len(given)} entries for {len(names)} columns. "
+            "Give one for each column, or a dict by name."
+        )
+    directions = np.array(given, np.int32)
+    for column, direction in zip(data.schema.columns, directions, strict=True):
+        if direction and column.kind == "nominal":
+            raise SettingError(
+                f"monotonic_cst: column {column.name!r} has no order. Declare one with kinds."
+            )
+    if directions.any() and len(data.schema.target.classes) > 2:
+        raise SettingError(
+            "monotonic_cst needs two classes or a numeric target, and there are "
+            f"{len(data.schema.target.classes)} classes. Group them into two."
+        )
+    return directions if directions.any() else None
+
+
+def plan_for(settings: Settings, data: Dataset) -> Plan:
+    """Fill in what the settings leave to the algorithm."""
+    preset = _preset(settings, data.classify)
+    nominal, numeric = preset.nominal, preset.numeric
+    for word in split_words(settings.splits or ()):
+        nominal, numeric = _SHAPES[word][0] or nominal, _SHAPES[word][1] or numeric
+    total = float(data.pieces.weight.sum())
+
+    def weight(given: float | None, otherwise: float) -> float:
+        return otherwise if given is None else given * total if given < 1 else given
+
+    # A leaf may be as small as one row, but no smaller, or spread rows would divide for ever.
+    min_leaf = weight(settings.min_samples_leaf, preset.min_leaf or min(1.0, data.pieces.weight.min()))
+    max_leaves = settings.max_leaf_nodes or preset.max_leaves
+    max_depth = UNLIMITED if settings.max_depth is None else settings.max_depth
+    return replace(
+        preset,
+        criterion=criterion_of(settings),
+        nominal=nominal,
+        numeric=numeric,
+        missing=settings.missing or preset.missing,
+        pruning=settings.pruning or preset.pruning,
+        max_depth=int(min(max_depth, (max_leaves or UNLIMITED) - 1)),
+        max_leaves=max_leaves,
+        min_leaf=float(min_leaf),
+        min_split=float(max(weight(settings.min_samples_split, 0.0), 2 * min_leaf)),
+        min_gain=settings.min_impurity_decrease * total,
+        significance=settings.significance or preset.significance,
+        confidence=settings.confidence if isinstance(settings, ClassSettings) else preset.confidence,
+        directions=_directions(settings, data),
+        threads=thread_count(settings.n_jobs),
+    )

@@ -1,0 +1,75 @@
+"""The one description of a branch. Text and exports translate these; none of them reads a cut.
+
+Only `IsBlank` holds for a blank.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from treewright.schema import Column
+
+
+@dataclass(frozen=True)
+class Interval:
+    """The value lies between two bounds. A bound of None is no bound."""
+
+    column: Column
+    low: float | None = None
+    high: float | None = None
+    includes_low: bool = False
+    includes_high: bool = True
+
+    @staticmethod
+    def between_cuts(column: Column, low: float | None, high: float | None) -> "Interval":
+        """Describe `low < value <= high` with the plainest bounds that mean exactly that."""
+        low, includes_low = _plainest(low)
+        high, excludes_high = _plainest(high)
+        return Interval(column, low, high, includes_low, not excludes_high)
+
+
+def _plainest(cut: float | None) -> tuple[float | None, bool]:
+    """Return the next float up if it is plainer, as 3 is for 2.9999999999999996, and whether so."""
+    if cut is None:
+        return None, False
+    above = math.nextafter(cut, math.inf) + 0.0
+    plainer = above.is_integer() and not cut.is_integer()
+    if plainer or (math.isfinite(above) and len(repr(above)) + 4 < len(repr(cut))):
+        return above, True
+    return cut, False
+
+
+@dataclass(frozen=True)
+class InSet:
+    """The value is one of some levels."""
+
+    column: Column
+    levels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class NotInSet:
+    """The value is none of some levels. With no levels, it is anything but a blank."""
+
+    column: Column
+    levels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class IsBlank:
+    """There is no value."""
+
+    column: Column
+
+
+Test: TypeAlias = Interval | InSet | NotInSet | IsBlank
+
+
+@dataclass(frozen=True)
+class Or:
+    """At least one of some tests holds."""
+
+    parts: tuple[Test, ...]
+
+
+Condition: TypeAlias = Test | Or

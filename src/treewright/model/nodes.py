@@ -1,0 +1,99 @@
+"""A tree's nodes as flat arrays, the form in which kernels read and write them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from treewright.arrays import Array
+
+SPREAD = -1
+"""In place of a branch: the row goes down every branch, in pieces of each child's `share`."""
+
+NODE = np.dtype(
+    [
+        ("first", "i4"),  # the first child; its siblings follow it
+        ("branches", "i4"),  # 0 for a leaf
+        ("column", "i4"),
+        ("by_level", "i4"),  # whether the keys are level codes to equal, or cuts to be at most
+        ("keys_at", "i4"),  # where the split's keys start
+        ("n_keys", "i4"),
+        ("rest", "i4"),  # the branch of a value that no key takes
+        ("blank", "i4"),  # the branch of a blank
+        ("parent", "i4"),
+        ("depth", "i4"),
+        ("share", "f8"),  # the part of a blank at the parent that comes to this node
+    ]
+)
+
+WEIGHT, MEAN, SQUARES = range(3)
+"""Columns of a node's statistics. For classes, the weight is followed by each class's weight."""
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """The nodes of one tree in breadth-first order. A value: its arrays cannot be written to."""
+
+    records: Array
+    """One `NODE` for each node."""
+    keys: Array
+    """Every split's ascending cuts or level codes."""
+    targets: Array
+    """The branch that each key leads to."""
+    stats: Array
+    """For each node: weight and class weights, or weight, mean and sum of squared deviations."""
+    values: Array
+    """What each node predicts: class probabilities, or one number."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            getattr(self, field.name).flags.writeable = False
+
+    def __reduce__(self) -> tuple[type["Nodes"], tuple[Array, ...]]:
+        return Nodes, tuple(getattr(self, field.name) for field in fields(self))
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Nodes) and all(
+            np.array_equal(getattr(self, field.name), getattr(other, field.name))
+            for field in fields(self)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.records.tobytes())
+
+    @cached_property
+    def is_leaf(self) -> Array:
+        """Whether each node is a leaf."""
+        leaves: Array = self.records["branches"] == 0
+        return leaves
+
+    @cached_property
+    def columns(self) -> list[int]:
+        """The columns that the tree tests."""
+        return sorted(set(self.records["column"][~self.is_leaf].tolist()))
+
+    @cached_property
+    def spreads(self) -> bool:
+        """Whether any split sends a blank down several branches."""
+        return bool((self.records["blank"] == SPREAD).any())
+
+    @cached_property
+    def leaf_numbers(self) -> Array:
+        """Each leaf's number, from 1 in reading order; 0 for other nodes."""
+        order = np.fromiter(self.reading_order(), np.int64, len(self))
+        numbers = np.empty(len(self), np.int64)
+        numbers[order] = self.is_leaf[order].cumsum()
+        return np.where(self.is_leaf, numbers, 0)
+
+    def reading_order(self) -> Iterator[int]:
+        """Yield each node, then all that is below it, as the tree is printed."""
+        first, branches = self.records["first"].tolist(), self.records["branches"].tolist()
+        waiting = [0]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting.extend(range(first[node] + branches[node] - 1, first[node] - 1, -1))

@@ -1,0 +1,102 @@
+"""The one record of a split, and the conditions that describe its branches."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from treewright.model.condition import InSet, Interval, IsBlank, NotInSet, Or, Test
+from treewright.model.nodes import SPREAD, Nodes
+from treewright.schema import Column, Schema
+
+
+class Split(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A column turns a row into a cell, and each cell leads to a branch.
+
+    With `cuts`, cell `i` holds the values above cut `i - 1` and up to cut `i`. With `levels`, cell
+    `i` holds level `i`. In both cases one more cell holds every other value.
+    """
+
+    column: str
+    cuts: tuple[float, ...] = ()
+    levels: tuple[str, ...] = ()
+    branches: tuple[int | None, ...]
+    """The branch of each cell. None sends the cell wherever a blank goes."""
+    blank: tuple[float, ...]
+    """The part of a blank that goes down each branch."""
+
+    @property
+    def blank_branch(self) -> int | None:
+        """The branch that takes the whole of a blank, if one does."""
+        takers = [branch for branch, share in enumerate(self.blank) if share > 0]
+        return takers[0] if len(takers) == 1 else None
+
+    def conditions(self, column: Column, reach: frozenset[str] | None = None) -> list[Or]:
+        """Describe the rows that go wholly down each branch, listing only levels within `reach`."""
+        parts: list[list[Test]] = [[] for _ in self.blank]
+        whole = self.blank_branch
+        branches = [whole if branch is None else branch for branch in self.branches]
+        if self.cuts:
+            for low, high, branch in zip((None, *self.cuts), (*self.cuts, None), branches, strict=True):
+                if branch is not None:
+                    parts[branch].append(Interval.between_cuts(column, low, high))
+        else:
+            groups: dict[int, list[str]] = {}
+            for level, branch in zip(self.levels, branches, strict=False):
+                if branch is not None and (reach is None or level in reach):
+                    groups.setdefault(branch, []).append(level)
+            for branch, group in groups.items():
+                parts[branch].append(InSet(column, tuple(group)))
+            if branches[-1] is not None:
+                parts[branches[-1]].append(NotInSet(column, self.levels))
+        if whole is not None:
+            parts[whole].append(IsBlank(column))
+        return [Or(tuple(tests)) for tests in parts]
+
+
+def split_at(nodes: Nodes, schema: Schema, index: int) -> Split | None:
+    """Return the split of a node, or None for a leaf."""
+    first, count, position, by_level, at, n_keys, rest = nodes.records[index].item()[:7]
+    if count == 0:
+        return None
+    column, keys = schema.columns[position], nodes.keys[at : at + n_keys].tolist()
+    branches = [*nodes.targets[at : at + n_keys].tolist(), rest]
+    return Split(
+        column=column.name,
+        cuts=() if by_level else tuple(keys),
+        levels=tuple(column.levels[int(key)] for key in keys) if by_level else (),
+        branches=tuple(None if branch == SPREAD else branch for branch in branches),
+        blank=tuple(nodes.records["share"][first : first + count].tolist()),
+    )
+
+
+class Step(NamedTuple):
+    """A node, and how its parent leads to it."""
+
+    node: int
+    depth: int
+    split: Split | None
+    """The parent's split."""
+    branch: int
+    condition: Or
+
+
+def walk(nodes: Nodes, schema: Schema) -> Iterator[Step]:
+    """Yield every node in reading order, with the condition of the branch that leads to it."""
+    first, columns = nodes.records["first"].tolist(), nodes.records["column"].tolist()
+    everything: Mapping[str, frozenset[str]] = {}
+    pending = {0: (Step(0, 0, None, 0, Or(())), everything)}
+    for node in nodes.reading_order():
+        step, reach = pending.pop(node)
+        yield step
+        split = split_at(nodes, schema, node)
+        if split is None:
+            continue
+        column = schema.columns[columns[node]]
+        for branch, condition in enumerate(split.conditions(column, reach.get(column.name))):
+            below = reach
+            if split.levels and len(split.levels) == len(column.levels):
+                listed = [p.levels for p in condition.parts if isinstance(p, InSet)]
+                below = {**reach, column.name: frozenset(*listed)}
+            child = first[node] + branch
+            pending[child] = Step(child, step.depth + 1, split, branch, condition), below

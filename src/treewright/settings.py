@@ -1,0 +1,187 @@
+"""Every setting, declared once. The estimators' parameters and the CLI's flags come from here."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any
+
+from treewright.errors import SettingError, listing
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """The values that a setting may take."""
+
+    wording: str
+    accepts: Callable[[Any], bool]
+    parse: Callable[[str], Any]
+    """Reads a value as it is typed on a command line."""
+    placeholder: str
+
+
+def one_of(*choices: str) -> Allowed:
+    """Allow some words."""
+    wording = f"one of {listing(choices)}"
+    return Allowed(wording, lambda value: isinstance(value, str) and value in choices, str, "NAME")
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def whole(least: int) -> Allowed:
+    """Allow whole numbers from `least` up."""
+    return Allowed(
+        f"a whole number of at least {least}",
+        lambda value: _is_number(value) and isinstance(value, Integral) and int(value) >= least,
+        int,
+        "N",
+    )
+
+
+def number(wording: str, accepts: Callable[[float], bool]) -> Allowed:
+    """Allow the numbers that pass a test."""
+    return Allowed(wording, lambda value: _is_number(value) and accepts(value), float, "X")
+
+
+def _pairs(text: str, parse: Callable[[str], Any]) -> dict[str, Any]:
+    pairs = (item.rpartition("=") for item in text.split(","))
+    return {name.strip(): parse(value.strip()) for name, _, value in pairs}
+
+
+def split_words(splits: str | Sequence[str]) -> list[str]:
+    """Return the words of the `splits` setting."""
+    return [word.strip() for word in splits.split(",")] if isinstance(splits, str) else list(splits)
+
+
+def _are_splits(value: Any) -> bool:
+    return isinstance(value, str | list | tuple) and all(w in SPLITS for w in split_words(value))
+
+
+def _are_directions(value: Any) -> bool:
+    if isinstance(value, str) or not hasattr(value, "__len__"):
+        return False
+    return all(v in (-1, 0, 1) for v in (value.values() if isinstance(value, Mapping) else value))
+
+
+def _are_kinds(value: Any) -> bool:
+    return isinstance(value, Mapping) and all(
+        kind in ("numeric", "nominal", "ordered") if isinstance(kind, str) else len(kind) > 0
+        for kind in value.values()
+    )
+
+
+def _are_class_weights(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return all(_is_number(weight) and weight >= 0 for weight in value.values())
+    return isinstance(value, str) and value == "balanced"
+
+
+ALGORITHMS = ("auto", "cart", "c45", "id3", "chaid")
+SPLITS = ("binary", "multiway", "merged", "groups", "threshold", "intervals", "three_way")
+MISSING = ("learn", "branch", "majority", "impute", "fractional")
+
+_WEIGHT = number("a weight of at least 1, or a share between 0 and 1", lambda value: value > 0)
+
+
+def setting(allowed: Allowed, meaning: str, default: Any = None) -> Any:
+    """Declare a setting. None leaves the choice to the algorithm."""
+    return field(default=default, metadata={"allowed": allowed, "meaning": meaning})
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Settings:
+    """How to learn a tree, for classes or for numbers."""
+
+    algorithm: str = setting(
+        one_of(*ALGORITHMS), "A preset of criterion, splits, missing and pruning.", "auto"
+    )
+    criterion: str | None = setting(
+        one_of("gini", "entropy", "gain_ratio", "chi2", "variance"), "How splits are scored."
+    )
+    splits: str | Sequence[str] | None = setting(
+        Allowed(f"one or more of {listing(SPLITS)}", _are_splits, str, "NAME,.."),
+        "The shapes of splits.",
+    )
+    missing: str | None = setting(one_of(*MISSING), "Where blanks go.")
+    pruning: str | None = setting(one_of("none", "pessimistic"), "How the grown tree is cut back.")
+    max_depth: int | None = setting(whole(0), "The most tests on the way to a leaf.")
+    max_leaf_nodes: int | None = setting(whole(1), "The most leaves; the best splits come first.")
+    min_samples_leaf: float | None = setting(_WEIGHT, "The least weight in a leaf.")
+    min_samples_split: float | None = setting(_WEIGHT, "The least weight in a node that is split.")
+    min_impurity_decrease: float = setting(
+        number("a number of at least 0", lambda value: value >= 0),
+        "The least gain of a split, times its node's share of the weight.",
+        0.0,
+    )
+    significance: float | None = setting(
+        number("a number above 0 and at most 1", lambda value: 0 < value <= 1),
+        "The largest adjusted p-value at which chi2 splits and merged categories stay apart.",
+    )
+    monotonic_cst: Mapping[str, int] | Sequence[int] | None = setting(
+        Allowed(
+            "1, -1 or 0 for each column, by name or in order",
+            _are_directions,
+            lambda text: _pairs(text, int),
+            "COLUMN=1,..",
+        ),
+        "Columns with which the prediction may only rise (1) or only fall (-1).",
+    )
+    kinds: Mapping[str, str | Sequence[Any]] | None = setting(
+        Allowed(
+            "'numeric', 'nominal', 'ordered' or the levels in order, by column name",
+            _are_kinds,
+            lambda text: _pairs(text, lambda kind: kind.split("<") if "<" in kind else kind),
+            "COLUMN=KIND,..",
+        ),
+        "Columns to read as another kind. On a command line, write levels as size=S<M<L.",
+    )
+    n_jobs: int | None = setting(
+        Allowed(
+            "a whole number other than 0",
+            lambda value: isinstance(value, Integral) and value != 0,
+            int,
+            "N",
+        ),
+        "Threads to use; all cores by default. The tree does not depend on it.",
+    )
+    random_state: int | None = setting(whole(0), "The seed of anything drawn at random.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ClassSettings(Settings):
+    """How to learn a tree for classes."""
+
+    class_weight: Mapping[Any, float] | str | None = setting(
+        Allowed(
+            "'balanced', or a weight of at least 0 by class",
+            _are_class_weights,
+            lambda text: text if "=" not in text else _pairs(text, float),
+            "CLASS=X,..",
+        ),
+        "A factor on the weight of each class's rows.",
+    )
+    confidence: float = setting(
+        number("a number above 0 and at most 0.5", lambda value: 0 < value <= 0.5),
+        "The confidence level of pessimistic pruning; less prunes more.",
+        0.25,
+    )
+
+
+def require(name: str, value: Any, allowed: Allowed) -> None:
+    """Refuse a value that is not allowed."""
+    try:
+        accepted = allowed.accepts(value)
+    except (TypeError, ValueError):
+        accepted = False
+    if not accepted:
+        raise SettingError(f"{name} must be {allowed.wording}, not {value!r}.")
+
+
+def check(settings: Settings) -> None:
+    """Refuse any setting whose value is not allowed."""
+    for declared in fields(settings):
+        value = getattr(settings, declared.name)
+        if value is not declared.default:
+            require(declared.name, value, declared.metadata["allowed"])

@@ -29,7 +29,9 @@ def mixed(rows, columns=20, seed=0):
             levels = int(rng.integers(3, 41))
             ranks = np.searchsorted(np.quantile(values, np.arange(1, levels) / levels), values)
             codes = np.where(blank, -1, rng.permutation(levels)[ranks])
-            table[f"c{position}"] = pd.Categorical.from_codes(codes, [f"v{i}" for i in range(levels)])
+            table[f"c{position}"] = pd.Categorical.from_codes(
+                codes, [f"v{i}" for i in range(levels)]
+            )
         else:
             table[f"n{position}"] = np.where(blank, np.nan, values)
     return pd.DataFrame(table), y

@@ -29,13 +29,13 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         """Learn a tree from a table, its target and, optionally, a weight for each row."""
         settings = cast(Settings, self)
         check(settings)
-        if not hasattr(y, "columns") and np.ndim(y) == 2 and np.shape(y)[1] == 1:
+        if not hasattr(y, "columns") and getattr(y, "shape", ())[1:] == (1,):
             message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
             warnings.warn(message, DataConversionWarning, stacklevel=2)
         data = encode(X, y, sample_weight, settings)
         self.tree_ = Tree(fit(data, settings), data.schema)
         self.n_features_in_ = len(data.schema.columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if data.schema.named:
             self.feature_names_in_ = np.array(data.schema.names, object)
         return self

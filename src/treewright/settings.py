@@ -110,6 +110,11 @@ class Settings:
     max_leaf_nodes: int | None = setting(whole(1), "The most leaves; the best splits come first.")
     min_samples_leaf: float | None = setting(_WEIGHT, "The least weight in a leaf.")
     min_samples_split: float | None = setting(_WEIGHT, "The least weight in a node that is split.")
+    min_weight_fraction_leaf: float = setting(
+        number("a share from 0 to 0.5", lambda value: 0 <= value <= 0.5),
+        "The least share of all the weight in a leaf.",
+        0.0,
+    )
     min_impurity_decrease: float = setting(
         number("a number of at least 0", lambda value: value >= 0),
         "The least gain of a split, times its node's share of the weight.",

@@ -80,7 +80,9 @@ class Tree:
 
         frame = frame_of(rows)
         threads = thread_count(n_jobs) if frame.n_rows * 8 > GRAIN else 1
-        return route(self._nodes, match(frame, self._schema, self._nodes.columns, threads, owner), threads)
+        return route(
+            self._nodes, match(frame, self._schema, self._nodes.columns, threads, owner), threads
+        )
 
     def _predicted(self, arrivals: "Arrivals") -> Array:
         predictions = self._predictions.take(arrivals.leaves)
@@ -113,7 +115,9 @@ class Tree:
     def split(self, node: int = 0) -> Split | None:
         """Return the split at a node of `to_table`, or None at a leaf."""
         if not 0 <= node < self.n_nodes:
-            raise TreewrightError(f"There is no node {node}. They run from 0 to {self.n_nodes - 1}.")
+            raise TreewrightError(
+                f"There is no node {node}. They run from 0 to {self.n_nodes - 1}."
+            )
         return split_at(self._nodes, self._schema, node)
 
     def to_table(self) -> "pl.DataFrame":
@@ -136,13 +140,17 @@ class Tree:
         return self.to_text()
 
     def __repr__(self) -> str:
-        return f"<Tree for {self._schema.target.name!r}: {counted(self.n_leaves, 'leaf')}, depth {self.depth}>"
+        leaves = counted(self.n_leaves, "leaf")
+        return f"<Tree for {self._schema.target.name!r}: {leaves}, depth {self.depth}>"
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(self.to_text())
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Tree) and (self._schema, self._nodes) == (other._schema, other._nodes)
+        return isinstance(other, Tree) and (self._schema, self._nodes) == (
+            other._schema,
+            other._nodes,
+        )
 
     def __hash__(self) -> int:
         return hash(self._nodes)

@@ -31,12 +31,18 @@ class Numbers:
     def take(self, rows: Array) -> "Numbers":
         """Return some rows."""
         values = self.values[rows]
-        return replace(self, values=values, integers=values if values.dtype == np.int64 else self.integers)
+        return replace(
+            self, values=values, integers=values if values.dtype == np.int64 else self.integers
+        )
 
     def merges_integers(self) -> bool:
         """Return whether different integers are too large to differ as floats."""
         whole = self.integers
-        if whole is None or len(whole) == 0 or -_EXACT <= int(whole.min()) <= int(whole.max()) <= _EXACT:
+        if (
+            whole is None
+            or len(whole) == 0
+            or -_EXACT <= int(whole.min()) <= int(whole.max()) <= _EXACT
+        ):
             return False
         distinct = np.unique(whole)
         return len(np.unique(distinct.astype(np.float64))) < len(distinct)
@@ -82,14 +88,20 @@ def as_labels(raw: Raw) -> Labels:
         codes = shifted if present.all() else (present.cumsum() - 1).take(shifted)
         return Labels(codes, (present.nonzero()[0] + low).tolist())
     known = values == values
-    exact = raw.integers if raw.integers is not None and len(raw.integers) == known.sum() else values[known]
+    exact = (
+        raw.integers
+        if raw.integers is not None and len(raw.integers) == known.sum()
+        else values[known]
+    )
     distinct = np.unique(exact)
     codes = np.full(len(values), -1, np.int32)
     codes[known] = distinct.searchsorted(exact)
     if raw.kind == "numeric":
         return Labels(codes, distinct.tolist())
     unit = {"date": "M8[D]", "datetime": "M8[us]"}.get(raw.kind, "m8[us]")
-    return Labels(codes, [str(moment) for moment in distinct.astype(np.int64).astype(unit).tolist()])
+    return Labels(
+        codes, [str(moment) for moment in distinct.astype(np.int64).astype(unit).tolist()]
+    )
 
 
 def is_blank(value: Any) -> bool:
@@ -104,21 +116,26 @@ def is_blank(value: Any) -> bool:
 
 def _from_codes(name: str, codes: Array, labels: list[Any]) -> Raw:
     """Settle what a column of Python objects holds."""
-    labels = [label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label for label in labels]
+    labels = [
+        label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
+        for label in labels
+    ]
     column = _without_blank_labels(Labels(codes, labels))
     kinds = {type(label) for label in column.labels}
     if all(issubclass(kind, int) and kind is not bool for kind in kinds) and kinds:
         series = pl.Series(name, column.labels, pl.Int128)
-    elif all(issubclass(kind, Real | Decimal) and kind is not bool for kind in kinds):
+    elif bool not in kinds and all(issubclass(kind, Real | Decimal) for kind in kinds):
         series = pl.Series(name, [float(label) for label in column.labels], pl.Float64)
     elif kinds == {np.datetime64}:
         series = pl.Series(name, np.array(column.labels, "M8[us]"))
     elif any(
-        all(issubclass(kind, family) for kind in kinds) for family in (dt.date, dt.time, dt.timedelta)
+        all(issubclass(kind, family) for kind in kinds)
+        for family in (dt.date, dt.time, dt.timedelta)
     ):
         timed = any(issubclass(kind, dt.datetime) for kind in kinds)
         moments = [
-            dt.datetime.combine(m, dt.time()) if timed and type(m) is dt.date else m for m in column.labels
+            dt.datetime.combine(m, dt.time()) if timed and type(m) is dt.date else m
+            for m in column.labels
         ]
         series = pl.Series(name, moments)
     else:
@@ -131,7 +148,9 @@ def _without_blank_labels(column: Labels) -> Labels:
     if kept.all():
         return column
     codes = column.looked_up(np.where(kept, kept.cumsum() - 1, -1), -1, np.int32)
-    return replace(column, codes=codes, labels=[v for v, keep in zip(column.labels, kept, strict=True) if keep])
+    return replace(
+        column, codes=codes, labels=[v for v, keep in zip(column.labels, kept, strict=True) if keep]
+    )
 
 
 def from_numpy(name: str, values: Array) -> Raw:
@@ -150,7 +169,9 @@ def from_numpy(name: str, values: Array) -> Raw:
         daily = kind == "M" and np.datetime_data(values.dtype)[0] in "YMWD"
         return from_polars(pl.Series(name, values.astype("M8[D]" if daily else f"{kind}8[us]")))
     if kind in "UST":
-        return from_polars(pl.Series(name, values.astype(str) if kind == "S" else values.tolist(), pl.String))
+        return from_polars(
+            pl.Series(name, values.astype(str) if kind == "S" else values.tolist(), pl.String)
+        )
     if kind == "c":
         raise DataError(f"Complex data not supported: give column {name!r} as real numbers.")
     seen: dict[Any, int] = {}
@@ -195,7 +216,9 @@ def _from_temporal(series: pl.Series) -> Numbers:
     dtype = series.dtype
     kind: Kind
     if isinstance(dtype, pl.Datetime):
-        return Numbers(series.dt.epoch("us").cast(pl.Float64).to_numpy(), "datetime", dtype.time_zone)
+        return Numbers(
+            series.dt.epoch("us").cast(pl.Float64).to_numpy(), "datetime", dtype.time_zone
+        )
     if dtype == pl.Date:
         kind, counts = "date", series.to_physical()
     elif dtype == pl.Time:
@@ -215,7 +238,8 @@ def from_pandas(name: str, series: Any) -> Raw:
         return _without_blank_labels(Labels(codes, labels, True, bool(dtype.ordered)))
     if getattr(dtype, "tz", None) is not None:
         instants = from_numpy(name, series.dt.tz_convert("UTC").dt.tz_localize(None).to_numpy())
-        return replace(instants, timezone=str(dtype.tz))  # type: ignore[call-arg]
+        assert isinstance(instants, Numbers)
+        return replace(instants, timezone=str(dtype.tz))
     if dtype.kind == "f":
         return from_numpy(name, series.to_numpy(np.float64, na_value=np.nan))
     if dtype.kind in "iu":

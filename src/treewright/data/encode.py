@@ -38,11 +38,17 @@ def _levels(name: str, raw: Labels, wish: str | Sequence[Any] | None) -> tuple[K
     levels = list(dict.fromkeys(map(level_of, labels)))
     if wish is None or isinstance(wish, str):
         if wish == "ordered" and not raw.declared and any(isinstance(v, str) for v in labels):
-            raise SettingError(f"kinds: list the levels of {name!r} in order. It has {listing(levels)}.")
-        return "ordered" if wish == "ordered" or (wish is None and raw.ordered) else "nominal", levels
+            raise SettingError(
+                f"kinds: list the levels of {name!r} in order. It has {listing(levels)}."
+            )
+        return "ordered" if wish == "ordered" or (
+            wish is None and raw.ordered
+        ) else "nominal", levels
     order = dict.fromkeys(map(level_of, wish))
     if unlisted := [level for level in levels if level not in order]:
-        raise SettingError(f"kinds: the order of {name!r} leaves out {listing(unlisted)}. List every level.")
+        raise SettingError(
+            f"kinds: the order of {name!r} leaves out {listing(unlisted)}. List every level."
+        )
     return "ordered", list(order)
 
 
@@ -70,13 +76,14 @@ def _encode_column(name: str, raw: Raw, wish: str | Sequence[Any] | None) -> tup
 
 
 def _blanks_in_block(block: Array, threads: int) -> list[bool]:
-    def look(rows: slice) -> Array:
-        part = block[rows]
-        found: Array = np.isnan(part).any(axis=0) if np.isnan(part.min()) else np.zeros(part.shape[1], bool)
-        return found
+    n_rows, n_columns = block.shape
 
-    blanks: list[bool] = np.any(each(look, even_spans(*block.shape, threads), threads), axis=0).tolist()
-    return blanks
+    def look(rows: slice) -> Any:
+        part = block[rows]
+        return np.isnan(part).any(axis=0) if np.isnan(part.min()) else np.zeros(n_columns, bool)
+
+    found = each(look, even_spans(n_rows, n_columns, threads), threads)
+    return [bool(blanks) for blanks in np.logical_or.reduce(found)]
 
 
 def _encode_columns(
@@ -111,9 +118,13 @@ def _check_shapes(frame: Frame, n_targets: int) -> None:
             "required. Give at least one column besides the target."
         )
     if frame.n_rows != n_targets:
-        raise DataError(f"There are {frame.n_rows:,} rows but {n_targets:,} targets. Give one for each row.")
+        raise DataError(
+            f"There are {frame.n_rows:,} rows but {n_targets:,} targets. Give one for each row."
+        )
     if frame.n_rows > MOST_ROWS:
-        raise DataError(f"There are {frame.n_rows:,} rows, and the limit is {MOST_ROWS:,}. Take a sample.")
+        raise DataError(
+            f"There are {frame.n_rows:,} rows, and the limit is {MOST_ROWS:,}. Take a sample."
+        )
 
 
 def encode(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dataset:
@@ -131,7 +142,9 @@ def encode(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dataset:
     if unwanted.all():
         raise DataError(f"The target {name!r} is blank in every row. Choose another target.")
     if unwanted.any():
-        warn(f"Left out {counted(int(unwanted.sum()), 'row')} in which the target {name!r} is blank.")
+        warn(
+            f"Left out {counted(int(unwanted.sum()), 'row')} in which the target {name!r} is blank."
+        )
     weights = np.ones(frame.n_rows)
     if sample_weight is not None:
         weights = encode_weights(sample_weight, frame.n_rows)
@@ -152,8 +165,14 @@ def encode(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dataset:
     classes = encode_classes(used, name)
     pieces = Pieces(rows, classes.codes.astype(np.float64), weights)
     if settings.class_weight is not None:
-        weights *= class_factors(settings.class_weight, classes, weights, as_labels(target).labels)[classes.codes]
+        weights *= class_factors(settings.class_weight, classes, weights, as_labels(target).labels)[
+            classes.codes
+        ]
         if not weights.any():
-            raise SettingError("class_weight is zero for every class. Give at least one a positive weight.")
+            raise SettingError(
+                "class_weight is zero for every class. Give at least one a positive weight."
+            )
         pieces = pieces if weights.all() else pieces.take(weights > 0)
-    return Dataset(Schema(Target(name, classes.labels), columns, named), matrix, pieces, classes.declared)
+    return Dataset(
+        Schema(Target(name, classes.labels), columns, named), matrix, pieces, classes.declared
+    )

@@ -70,7 +70,9 @@ def column_of(values: Any, name: str) -> Raw:
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
-        raise DataError(f"{name} should be a 1d array, one value for each row, not of shape {array.shape}.")
+        raise DataError(
+            f"{name} should be a 1d array, one value for each row, not of shape {array.shape}."
+        )
     return from_numpy(name, array)
 
 
@@ -83,16 +85,23 @@ def _from_arrow(chunks: Any, name: str) -> Raw:
     return Labels(codes, whole.dictionary.to_pylist(), True, chunks.type.ordered)
 
 
-def _named(names: list[str], n_rows: int, column: Callable[[int], Raw]) -> Frame:
+def check_distinct(names: list[str]) -> None:
+    """Refuse column names that repeat."""
     if len(set(names)) < len(names):
         repeated = [name for name, count in Counter(names).items() if count > 1]
         raise DataError(f"More than one column is named {listing(repeated)}. Rename them.")
+
+
+def _named(names: list[str], n_rows: int, column: Callable[[int], Raw]) -> Frame:
+    check_distinct(names)
     return Frame(names, n_rows, len(names), column)
 
 
 def _from_mapping(table: Mapping[Any, Any]) -> Frame:
     names = [str(name) for name in table]
-    columns = [[v] if isinstance(v, str) or not hasattr(v, "__len__") else v for v in table.values()]
+    columns = [
+        [v] if isinstance(v, str) or not hasattr(v, "__len__") else v for v in table.values()
+    ]
     lengths = sorted({len(column) for column in columns})
     if len(lengths) > 1:
         raise DataError(f"The columns have different lengths: {listing(lengths)}. Make them equal.")
@@ -103,10 +112,17 @@ def _from_array(array: Array) -> Frame:
     if array.ndim != 2:
         raise DataError(
             f"Expected a table of rows and columns, not an array of shape {array.shape}. "
-            "Reshape your data: array.reshape(1, -1) for one row, array.reshape(-1, 1) for one column."
+            "Reshape your data: .reshape(1, -1) for one row, .reshape(-1, 1) for one column."
         )
     plain = type(array) is np.ndarray and array.dtype.kind == "f" and array.dtype in READABLE
-    return Frame(None, *array.shape, lambda i: from_numpy(f"x{i}", array[:, i]), array if plain else None)
+    n_rows, n_columns = array.shape
+    return Frame(
+        None,
+        n_rows,
+        n_columns,
+        lambda i: from_numpy(f"x{i}", array[:, i]),
+        array if plain else None,
+    )
 
 
 def frame_of(table: Any) -> Frame:

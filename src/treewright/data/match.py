@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from treewright.arrays import Array
-from treewright.data.columns import Labels, Numbers, Raw, as_labels, from_polars
+from treewright.data.columns import Labels, Raw, as_labels, from_polars
 from treewright.data.frames import Frame
 from treewright.data.parse import BLANK_WORDS, parse
 from treewright.errors import DataError, counted, listing, warn
@@ -113,24 +113,34 @@ class _Surprises:
         codes = labelled.looked_up([code for code, _ in matches], -1, np.int32)
         new = len(column.levels)
         if any(code == new or respelt for code, respelt in matches):
-            for label, (code, respelt), count in zip(labelled.labels, matches, labelled.counts(), strict=True):
+            for label, (code, respelt), count in zip(
+                labelled.labels, matches, labelled.counts(), strict=True
+            ):
                 if count and code == new:
                     self.unseen.setdefault(column.name, []).append(label)
                 elif count and respelt:
-                    self.respelt.setdefault(column.name, []).append(f"{label!r} as {column.levels[code]!r}")
+                    self.respelt.setdefault(column.name, []).append(
+                        f"{label!r} as {column.levels[code]!r}"
+                    )
             self.rows[codes == new] = True
         return codes
 
     def report(self) -> None:
         """Warn once about new levels, and once about respelt ones."""
         if self.unseen:
-            found = "; ".join(f"{listing(sorted(v, key=str), _FEW)} in {n!r}" for n, v in sorted(self.unseen.items()))
+            found = "; ".join(
+                f"{listing(sorted(v, key=str), _FEW)} in {n!r}"
+                for n, v in sorted(self.unseen.items())
+            )
+            rows = counted(int(self.rows.sum()), "row")
             warn(
-                f"{counted(int(self.rows.sum()), 'row')} had a value not seen in training ({found}) "
+                f"{rows} had a value not seen in training ({found}) "
                 "and went the way of unlisted values."
             )
         if self.respelt:
-            found = "; ".join(f"{', '.join(sorted(v)[:_FEW])} in {n!r}" for n, v in sorted(self.respelt.items()))
+            found = "; ".join(
+                f"{', '.join(sorted(v)[:_FEW])} in {n!r}" for n, v in sorted(self.respelt.items())
+            )
             warn(f"Some values were read as the one level that each can mean: {found}.")
 
 

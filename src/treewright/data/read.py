@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from treewright.data.frames import check_distinct
 from treewright.data.parse import typed
 from treewright.errors import FileError, TreewrightError, listing
 from treewright.files import PathLike, existing
@@ -13,7 +14,11 @@ from treewright.parallel import each, thread_count
 
 def _read_delimited(path: Path) -> pl.DataFrame:
     separator = "\t" if path.suffix.lower() == ".tsv" else ","
-    cells = pl.read_csv(path, separator=separator, infer_schema=False, glob=False)
+    # The header is read as a row, because Polars would leave doubled quotes in the names.
+    cells = pl.read_csv(path, separator=separator, has_header=False, infer_schema=False, glob=False)
+    names = [name or f"column_{place}" for place, name in enumerate(cells.row(0), 1)]
+    check_distinct(names)
+    cells = cells[1:].rename(dict(zip(cells.columns, names, strict=True)))
     filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
     return cells.head(filled[-1] + 1 if len(filled) else 0)  # empty lines at the end are not rows
 
@@ -32,7 +37,9 @@ def _read_arff(path: Path) -> pl.DataFrame:
         if isinstance(declared, list):
             columns.append(pl.Series(name, values, pl.Enum([*dict.fromkeys(declared)])))
         else:
-            columns.append(pl.Series(name, values, pl.String if declared == "STRING" else pl.Float64))
+            columns.append(
+                pl.Series(name, values, pl.String if declared == "STRING" else pl.Float64)
+            )
     return pl.DataFrame(columns)
 
 
@@ -50,7 +57,8 @@ def read_cells(path: PathLike) -> pl.DataFrame:
     suffix = file.suffix.lower()
     if suffix not in _READERS:
         raise FileError(
-            f"Cannot tell the format of {str(file)!r}. Its name should end in one of {listing(_READERS)}."
+            f"Cannot tell the format of {str(file)!r}. "
+            f"Its name should end in one of {listing(_READERS)}."
         )
     try:
         return _READERS[suffix](file)

@@ -44,12 +44,18 @@ def blank_rows(raw: Raw) -> Array:
 def encode_classes(raw: Raw, name: str) -> Classes:
     """Encode a target of classes, keeping only those that occur."""
     column = as_labels(raw)
-    if isinstance(raw, Numbers) and any(isinstance(v, float) and not v.is_integer() for v in column.labels):
+    if isinstance(raw, Numbers) and any(
+        isinstance(v, float) and not v.is_integer() for v in column.labels
+    ):
         raise DataError(
             f"Unknown label type: the target {name!r} holds continuous numbers, not classes. "
             "Use TreeRegressor or --task regression, or give the classes as text."
         )
-    used = range(len(column.labels)) if isinstance(raw, Numbers) else column.counts().nonzero()[0].tolist()
+    used = (
+        range(len(column.labels))
+        if isinstance(raw, Numbers)
+        else column.counts().nonzero()[0].tolist()
+    )
     labels = {code: column.labels[code] for code in used}
     if len({type(label) for label in labels.values()}) > 1 or not all(
         isinstance(label, Label) for label in labels.values()
@@ -64,7 +70,9 @@ def encode_classes(raw: Raw, name: str) -> Classes:
     codes = column.codes
     if classes != column.labels:
         positions = {label: position for position, label in enumerate(classes)}
-        table = [positions[labels[code]] if code in labels else -1 for code in range(len(column.labels))]
+        table = [
+            positions[labels[code]] if code in labels else -1 for code in range(len(column.labels))
+        ]
         codes = column.looked_up(table, -1, np.int32)
     return Classes(codes, tuple(classes), len(column.labels) if column.declared else len(classes))
 
@@ -76,7 +84,9 @@ def encode_numbers(raw: Raw, name: str) -> Array:
     try:
         values = np.array(as_numbers(raw, Column(name, "numeric")), np.float64)
     except DataError as error:
-        raise DataError(f"{error} For classes, use TreeClassifier or --task classification.") from None
+        raise DataError(
+            f"{error} For classes, use TreeClassifier or --task classification."
+        ) from None
     if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) > _LARGEST:
         raise DataError(
             f"The target {name!r} holds infinity or a number beyond {_LARGEST:g}. "
@@ -92,7 +102,9 @@ def encode_weights(weights: Any, n_rows: int) -> Array:
     name = getattr(weights, "name", None) or "sample_weight"
     values = np.array(as_numbers(column_of(weights, name), Column(name, "numeric")), np.float64)
     if len(values) != n_rows:
-        raise DataError(f"There are {n_rows:,} rows but {len(values):,} weights. Give one for each row.")
+        raise DataError(
+            f"There are {n_rows:,} rows but {len(values):,} weights. Give one for each row."
+        )
     wrong = ~((values >= 0) & (values <= _LARGEST))
     if wrong.any():
         row = int(wrong.argmax())
@@ -111,7 +123,10 @@ def class_factors(
         totals = np.bincount(classes.codes, weights, len(classes.labels))
         balanced: Array = totals.sum() / (len(totals) * totals)
         return balanced
-    factors = {level_of(label.item() if isinstance(label, np.generic) else label): factor for label, factor in class_weight.items()}
+    factors = {
+        level_of(label.item() if isinstance(label, np.generic) else label): factor
+        for label, factor in class_weight.items()
+    }
     names = [level_of(label) for label in classes.labels]
     unknown = [name for name in factors if name not in {level_of(label) for label in known}]
     # A fold may lack a rare class, so an unknown label is a slip only if a class goes unnamed.

@@ -46,7 +46,9 @@ def _number(value: float, spread: float) -> str:
     """Round a prediction to four digits of the spread among the predictions."""
     if value == 0 or spread == 0:
         return f"{value:,.10g}"
-    digits = min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(spread)) + 4, 1), 17)
+    digits = min(
+        max(math.floor(math.log10(abs(value))) - math.floor(math.log10(spread)) + 4, 1), 17
+    )
     return f"{float(f'{value:.{digits}g}'):,.15g}"
 
 

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from treewright.arrays import Array
-from treewright.kernels.histogram import BLANK_BIN, KEPT, MERGED, OPENED, Histograms, pieces_in
+from treewright.kernels.histogram import KEPT, MERGED, OPENED, Histograms, dropped_bits, pieces_in
 from treewright.kernels.jit import inline, kernel
 from treewright.kernels.machine import choose
 from treewright.kernels.scan import APART, fill, places, sides, tie_margin
@@ -93,11 +93,14 @@ def _add_number(table: Table, place: int, bounds: Array) -> None:
         gap0, gap1 = y0 - mean * w0, y1 - mean * w1
         left = _larger(_reach(gap0, stray, w0), _reach(gap1, stray, w1))
         right = _larger(
-            _reach(total_gap - gap0, stray, weight - w0), _reach(total_gap - gap1, stray, weight - w1)
+            _reach(total_gap - gap0, stray, weight - w0),
+            _reach(total_gap - gap1, stray, weight - w1),
         )
         left_cap = q1 - mean * (2 * y1 - mean * w1) + slack
         right_cap = squares - q0 - mean * (2 * (amount - y0) - mean * (weight - w0)) + slack
-        bounds[i] += choose(left < left_cap, left, left_cap) + choose(right < right_cap, right, right_cap)
+        bounds[i] += choose(left < left_cap, left, left_cap) + choose(
+            right < right_cap, right, right_cap
+        )
 
 
 @kernel
@@ -113,7 +116,7 @@ def decide_fates(
 ) -> None:
     """Given tables of whole bins, open each bin whose bound reaches its table's bar.
 
-    `single` marks the bins that hold one value, and `opened` gets the number of pieces to fetch.
+    `single` marks the ranges that hold one value, and `opened` gets the number of pieces to fetch.
     """
     for t in range(len(tables.node)):
         table, node, column = table_at(tables, t), tables.node[t], tables.column[t]
@@ -123,7 +126,9 @@ def decide_fates(
         for place in range(first_place, end_place if table.cells > 0 else first_place):
             apart = 0.0
             if place == APART:
-                apart = branch_gain(rules.criterion, table, table.cells, table.cells, 1.0, table.cells + 1)
+                apart = branch_gain(
+                    rules.criterion, table, table.cells, table.cells, 1.0, table.cells + 1
+                )
             fill(bounds, apart)
             if rules.criterion == VARIANCE:
                 _add_number(table, place, bounds)
@@ -136,11 +141,13 @@ def decide_fates(
             for i in range(len(bounds)):
                 highest[i] = _larger(highest[i], bounds[i])
         bar, cell, fetch = bars[t] - 4 * tie_margin(table, rules), 0, 0
-        for at in range(BLANK_BIN):
-            size, fate = pieces_in(histograms.totals[node, column], at, histograms), MERGED
+        totals = histograms.totals[node, column]
+        finer = 8 - dropped_bits(totals)
+        for at in range(len(totals) - 1):
+            size, fate = pieces_in(totals, at, histograms), MERGED
             if size > 0:
                 if highest[cell] >= bar:
-                    fate = KEPT if single[column, at] else OPENED
+                    fate = KEPT if single[column, at >> finer] else OPENED
                 fetch += size if fate == OPENED else 0
                 cell += 1
             fates[node, column, at] = fate

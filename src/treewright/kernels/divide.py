@@ -7,7 +7,7 @@ import numpy as np
 from treewright.arrays import Array
 from treewright.kernels.jit import helper, inline, kernel
 from treewright.kernels.machine import choose, unsigned
-from treewright.kernels.matrix import ADDRESS, STORED_AS, STRIDE, load
+from treewright.kernels.matrix import locate, read_ahead
 from treewright.kernels.route import branch_of
 from treewright.model.nodes import MEAN, SPREAD, SQUARES, WEIGHT
 
@@ -55,10 +55,9 @@ def put(to: Pieces, place: int, source: Pieces, piece: int, share: float) -> Non
 @helper
 def send(node: Any, keys: Array, targets: Array, layout: Array, rows: Array, branch: Array) -> None:
     """Find each row's branch at a node."""
-    column = layout[node["column"]]
-    address, stride, stored_as = column[ADDRESS], column[STRIDE], column[STORED_AS]
+    address, stride, stored_as = locate(layout, node["column"])
     for i in range(len(rows)):
-        branch[i] = branch_of(node, keys, targets, load(address + stride * rows[i], stored_as))
+        branch[i] = branch_of(node, keys, targets, read_ahead(address, stride, stored_as, rows, i))
 
 
 @inline
@@ -158,7 +157,7 @@ def divide(
     mixed: Array,
     tally: Tally,
 ) -> None:
-    """Route the pieces of some nodes. Note each child's statistics, size and whether it is mixed."""
+    """Route some nodes' pieces. Note each child's statistics, size and whether it is mixed."""
     for index in nodes:
         node, start, end = records[ids[index]], starts[index], starts[index + 1]
         send(node, keys, targets, layout, pieces.rows[start:end], branch[start:end])
@@ -197,7 +196,13 @@ def move(
             if branch[piece] == SPREAD:
                 for b in range(len(place)):
                     if place[b] >= 0:
-                        put(to, place[b] + spread, pieces, piece, records[node["first"] + b]["share"])
+                        put(
+                            to,
+                            place[b] + spread,
+                            pieces,
+                            piece,
+                            records[node["first"] + b]["share"],
+                        )
                 if len(moved) > 0:
                     moved[piece] = spread
                 spread += 1

@@ -153,7 +153,9 @@ def _best_groups(table: Table, rules: Rules, bench: Bench, found: Any, side: Arr
                 break
             continue
         choices = table.cells - 1 + np.log2(1 - 0.5 ** (table.cells - 1.0))
-        record(found, trial["gain"], choices, trial["branches"], trial["blank"], trial["information"])
+        record(
+            found, trial["gain"], choices, trial["branches"], trial["blank"], trial["information"]
+        )
         if step >= orders:
             side[cut - 1] = 1 - side[cut - 1]
             continue

@@ -8,7 +8,7 @@ from treewright.kernels.jit import inline, kernel
 from treewright.kernels.multiway import median
 from treewright.kernels.scan import ROUNDING
 from treewright.kernels.score import Table, between, blanks
-from treewright.kernels.sort import key_of, value_of
+from treewright.kernels.sort import just_below
 from treewright.kernels.tables import (
     BLANK_OR_NOT,
     EQUALITY,
@@ -54,7 +54,7 @@ def _put_keys(
             if branch[cell] != branch[cell + 1]:
                 low, high = values[cell], values[cell + 1]
                 if form == EQUALITY:
-                    low = high = value_of(key_of(high) - 1) if branch[cell] == 0 else low
+                    low = high = just_below(high) if branch[cell] == 0 else low
                 at = _put(keys, at, low, high, branch[cell])
     return at
 
@@ -87,10 +87,13 @@ def install(
     n_nodes: int,
     n_keys: int,
 ) -> tuple[int, int]:
-    """Give each table's node its split and new children. Return the new counts of nodes and keys."""
+    """Give each table's node its split and children. Return the new counts of nodes and keys."""
     for t in range(len(found)):
         table, split, guide = table_at(tables, t), found[t], guides[tables.column[t]]
-        node, children = records[ids[tables.node[t]]], records[n_nodes : n_nodes + split["branches"]]
+        node, children = (
+            records[ids[tables.node[t]]],
+            records[n_nodes : n_nodes + split["branches"]],
+        )
         branch = branches[table.at : table.at + table.cells]
         values = tables.values[table.at : table.at + table.cells]
         node["first"], node["branches"] = n_nodes, split["branches"]

@@ -93,7 +93,7 @@ def _pays(criterion: int, table: Table, start: int, cut: int, end: int, gain: fl
         if gain <= ROUNDING * between(table, 2, 0, end):
             return False
         saved = weight / 2 * log2(positive(before) / positive(max(before - gain, before * 1e-3)))
-        return saved > cost + log2(max(weight, 1.0))
+        return bool(saved > cost + log2(max(weight, 1.0)))
     classes, bits = _classes_and_entropy(table, start, end)
     left_classes, left_bits = _classes_and_entropy(table, start, cut)
     right_classes, right_bits = _classes_and_entropy(table, cut, end)
@@ -151,7 +151,10 @@ def _best_pair(table: Table, rules: Rules, single: bool, room: Array) -> tuple[i
                 continue
             if single:
                 high = low + 1
-                if min(between(table, 0, low, high), between(table, 0, high, cells)) < rules.min_leaf:
+                if (
+                    min(between(table, 0, low, high), between(table, 0, high, cells))
+                    < rules.min_leaf
+                ):
                     continue
                 gain = branch_gain(criterion, table, low, high, 0.0, cells)
                 gain = max(gain + branch_gain(criterion, table, high, cells, 0.0, cells), 0.0)

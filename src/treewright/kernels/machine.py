@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, cast
 
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
@@ -40,6 +41,23 @@ def _chooser() -> Any:
 
     return intrinsic(choose)
 
+
+def _prefetcher() -> Any:
+    def prefetch(typing_context: Any, address: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+            kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+            hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+            builder.call(hint, [builder.inttoptr(arguments[0], pointer), word(0), word(3), word(1)])
+            return context.get_dummy_value()
+
+        return types.none(types.int64), generate
+
+    return intrinsic(prefetch)
+
+
+prefetch: Callable[[int], None] = _prefetcher()
+"""Start bringing an address into the cache. Any address is safe."""
 
 load_float64 = _loader(types.float64)
 load_float32 = _loader(types.float32)

@@ -6,12 +6,20 @@ kernel then serves NumPy, pandas, Polars and Arrow, and no table is copied.
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from treewright.arrays import Array
 from treewright.kernels.jit import inline, kernel
-from treewright.kernels.machine import load_float32, load_float64, load_int32, load_int64, unsigned
+from treewright.kernels.machine import (
+    load_float32,
+    load_float64,
+    load_int32,
+    load_int64,
+    prefetch,
+    unsigned,
+)
 
 FLOAT64, FLOAT32, INT64, CODES = range(4)
 STORAGE = {
@@ -21,6 +29,8 @@ STORAGE = {
     np.dtype(np.int32): CODES,  # positions among a column's levels; -1 is a blank
 }
 ADDRESS, STRIDE, STORED_AS = range(3)
+
+_AHEAD = 32
 
 
 class Matrix:
@@ -37,7 +47,11 @@ class Matrix:
         else:
             for index, column in enumerate(columns):
                 if column is not None:
-                    self.layout[index] = column.ctypes.data, column.strides[0], STORAGE[column.dtype]
+                    self.layout[index] = (
+                        column.ctypes.data,
+                        column.strides[0],
+                        STORAGE[column.dtype],
+                    )
 
     def __reduce__(self) -> tuple[type["Matrix"], tuple[Sequence[Array | None] | Array, int]]:
         """Work the addresses out afresh in a copy."""
@@ -70,7 +84,28 @@ def value_at(layout: Array, column: int, row: int) -> float:
     return load(layout[at, ADDRESS] + layout[at, STRIDE] * row, layout[at, STORED_AS])
 
 
+@inline
+def read_ahead(address: int, stride: int, stored_as: int, rows: Array, i: int) -> float:
+    """Return a column's value in the `i`th of some rows, and ask for one that is needed soon."""
+    prefetch(address + stride * rows[unsigned(min(i + _AHEAD, len(rows) - 1))])
+    return load(address + stride * rows[unsigned(i)], stored_as)
+
+
+@inline
+def prefetch_item(array: Array, index: int) -> None:
+    """Ask for an item of an array that is needed soon."""
+    address: Any = np.int64(array.ctypes.data)
+    prefetch(address + index * array.strides[0])
+
+
+@inline
+def locate(layout: Array, column: int) -> tuple[int, int, int]:
+    """Return a column's address, stride and storage code."""
+    return layout[column, ADDRESS], layout[column, STRIDE], layout[column, STORED_AS]
+
+
 @kernel
 def _gather(layout: Array, column: int, rows: Array, values: Array) -> None:
+    address, stride, stored_as = locate(layout, column)
     for i in range(len(rows)):
-        values[i] = value_at(layout, column, rows[i])
+        values[i] = read_ahead(address, stride, stored_as, rows, i)

@@ -21,7 +21,7 @@ from treewright.kernels.score import (
     squared_deviations,
     term,
 )
-from treewright.kernels.sort import key_of, sort
+from treewright.kernels.sort import key_of, sort, value_of
 from treewright.kernels.tables import BRANCH, LEARN, Rules, Tables, record, table_at
 from treewright.model.nodes import SPREAD
 
@@ -47,25 +47,41 @@ def _difference(criterion: int, table: Table, groups: Array, a: int, b: int) -> 
 
 
 @inline
-def _pool(table: Table, nominal: bool, most: int, bench: Bench, group: Array) -> int:
+def _likeness(criterion: int, table: Table, cell: int) -> Any:
+    """Return a number that is close for alike cells: the mean, or the main class plus its rate."""
+    main = 1
+    for s in range(2, scored(criterion, table)):
+        if between(table, s, cell, cell + 1) > between(table, main, cell, cell + 1):
+            main = s
+    rate = between(table, main, cell, cell + 1) / between(table, 0, cell, cell + 1)
+    return rate if criterion == VARIANCE else main + rate / 2
+
+
+@inline
+def _pool(
+    criterion: int, table: Table, nominal: bool, most: int, bench: Bench, group: Array
+) -> int:
     """Put the cells into at most `most` starting groups of similar weight, and count those."""
     order = bench.sorter
     for cell in range(table.cells):
         group[cell], order.items[cell] = cell, cell
     if table.cells <= most:
         return table.cells
+    by_class = nominal and criterion != VARIANCE
+    quantiles = most // 2 if by_class else most
     if nominal:
         for cell in range(table.cells):
-            rate = between(table, 1, cell, cell + 1) / between(table, 0, cell, cell + 1)
-            order.keys[cell] = key_of(rate)
+            order.keys[cell] = key_of(_likeness(criterion, table, cell))
         sort(order, table.cells)
     count, last, before, known = 0, -1, 0.0, between(table, 0, 0, table.cells)
     for i in range(table.cells):
         cell = order.items[i]
         weight = between(table, 0, cell, cell + 1)
-        quantile = min(int((before + weight / 2) / known * most + ROUNDING), most - 1)
-        count += quantile != last
-        group[cell], last, before = count - 1, quantile, before + weight
+        pool = min(int((before + weight / 2) / known * quantiles + ROUNDING), quantiles - 1)
+        if by_class:  # levels with different main classes start apart
+            pool += min(int(value_of(order.keys[i])), most - quantiles)
+        count += pool != last
+        group[cell], last, before = count - 1, pool, before + weight
     return count
 
 
@@ -166,7 +182,7 @@ def find_merged(
         group, nominal = branch[table.at : table.at + table.cells], guide["nominal"] != 0
         critical = criticals[max(scored(rules.criterion, table) - 2, 1)]
         most = MOST_CATEGORIES if guide["levels"] > 0 else _DECILES
-        count = _pool(table, nominal, most, bench, group)
+        count = _pool(rules.criterion, table, nominal, most, bench, group)
         start = gather(table, group, count, bench)
         for s in range(table.width):
             for a in range(count):

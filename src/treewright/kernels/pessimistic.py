@@ -73,7 +73,12 @@ def _estimated_errors(stats: Array, estimate: Estimate) -> float:
 @helper
 def _enter(walk: Walk, index: int) -> bool:
     """Tally a node's pieces and group them by branch. Return False if there is no room."""
-    node, visit, pieces, sizes = walk.records[index], walk.visits[index], walk.pieces, walk.tally.sizes
+    node, visit, pieces, sizes = (
+        walk.records[index],
+        walk.visits[index],
+        walk.pieces,
+        walk.tally.sizes,
+    )
     start, end, top = visit["start"], visit["end"], visit["top"]
     if top + end - start > len(pieces.rows):
         return False
@@ -159,7 +164,11 @@ def _errors_if_raised(
 
 @inline
 def _raise(node: Any, child: Any) -> None:
-    node["first"], node["branches"], node["column"] = child["first"], child["branches"], child["column"]
+    node["first"], node["branches"], node["column"] = (
+        child["first"],
+        child["branches"],
+        child["column"],
+    )
     node["by_level"], node["keys_at"] = child["by_level"], child["keys_at"]
     node["n_keys"], node["rest"], node["blank"] = child["n_keys"], child["rest"], child["blank"]
 
@@ -169,7 +178,13 @@ def prune(walk: Walk, stats: Array, n_pieces: int, additive: bool, estimate: Est
     """Prune a tree in place, from the leaves up. Return False if the pieces need more room."""
     records, visits = walk.records, walk.visits
     root = visits[0]
-    root["start"], root["end"], root["top"], root["next"], root["caller"] = 0, n_pieces, n_pieces, -1, -1
+    root["start"], root["end"], root["top"], root["next"], root["caller"] = (
+        0,
+        n_pieces,
+        n_pieces,
+        -1,
+        -1,
+    )
     here = 0
     while here >= 0:
         node, visit = records[here], visits[here]

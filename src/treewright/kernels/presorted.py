@@ -8,7 +8,7 @@ from treewright.arrays import Array
 from treewright.kernels.divide import Pieces
 from treewright.kernels.jit import inline, kernel
 from treewright.kernels.machine import choose, unsigned
-from treewright.kernels.matrix import value_at
+from treewright.kernels.matrix import locate, read_ahead, value_at
 from treewright.kernels.sort import BLANK_KEY, Sorter, key_of, sort
 from treewright.kernels.tables import Tables
 from treewright.model.nodes import MEAN, SPREAD
@@ -33,19 +33,32 @@ def sort_columns(
     for pair in range(first, last):
         node, column = pair // columns, pair % columns
         run, own = entries[_run(starts, node, column, columns)], rows[starts[node] :]
+        address, stride, stored_as = locate(layout, column)
         for i in range(len(run)):
-            sorter.keys[i], sorter.items[i] = key_of(value_at(layout, column, own[i])), i
+            sorter.keys[i] = key_of(read_ahead(address, stride, stored_as, own, i))
+            sorter.items[i] = i
         sort(sorter, len(run))
         rank, previous = 0, sorter.keys[0]
         for i in range(len(run)):
             key = sorter.keys[i]
             rank += key != previous
-            run[i], previous = choose(key == BLANK_KEY, _BLANK_RANK, rank) << 32 | sorter.items[i], key
+            run[i], previous = (
+                choose(key == BLANK_KEY, _BLANK_RANK, rank) << 32 | sorter.items[i],
+                key,
+            )
 
 
 @inline
 def _accumulate(
-    run: Array, y: Array, weight: Array, classify: bool, a: float, b: float, sums: Array, at: int, s: int
+    run: Array,
+    y: Array,
+    weight: Array,
+    classify: bool,
+    a: float,
+    b: float,
+    sums: Array,
+    at: int,
+    s: int,
 ) -> int:
     """Total the weight, and at `s` either classes `a` and `b` or the moments about `a`."""
     weights, firsts, seconds = sums[0, at:], sums[s, at:], sums[s + 1, at:]
@@ -63,7 +76,11 @@ def _accumulate(
         else:
             first += w * (y[piece] - a)
             second += w * (y[piece] - a) * (y[piece] - a)
-        weights[unsigned(cell)], firsts[unsigned(cell)], seconds[unsigned(cell)] = total, first, second
+        weights[unsigned(cell)], firsts[unsigned(cell)], seconds[unsigned(cell)] = (
+            total,
+            first,
+            second,
+        )
     return cell
 
 
@@ -78,7 +95,7 @@ def tabulate(
     tables: Tables,
     present: Array,
 ) -> None:
-    """Fill tables with one cell for each distinct value. Classes absent from a node are left out."""
+    """Fill tables with a cell for each distinct value. Classes absent from a node are left out."""
     sums, last_node, classes = tables.sums, -1, 0
     for t in range(len(tables.node)):
         node, column, at = tables.node[t], tables.column[t], tables.at[t]
@@ -93,9 +110,14 @@ def tabulate(
             cells, width = 0, classes + 1
             for pair in range(0, classes, 2):
                 k = max(min(pair, classes - 2), 0)
-                cells = _accumulate(run, y, weight, True, present[k], present[k + 1], sums, at, k + 1)
+                cells = _accumulate(
+                    run, y, weight, True, present[k], present[k + 1], sums, at, k + 1
+                )
         else:
-            cells, width = _accumulate(run, y, weight, False, stats[node, MEAN], 0.0, sums, at, 1), 3
+            cells, width = (
+                _accumulate(run, y, weight, False, stats[node, MEAN], 0.0, sums, at, 1),
+                3,
+            )
         if run[len(run) - 1] >> 32 == _BLANK_RANK:
             cells -= 1
         else:

@@ -4,8 +4,8 @@ from typing import Any
 
 from treewright.arrays import Array
 from treewright.kernels.jit import inline, kernel
-from treewright.kernels.machine import choose, unsigned
-from treewright.kernels.matrix import value_at
+from treewright.kernels.machine import choose, prefetch, unsigned
+from treewright.kernels.matrix import ADDRESS, STRIDE, value_at
 from treewright.model.nodes import SPREAD
 
 
@@ -39,11 +39,16 @@ def descend(
 
     As many rows as `moving` holds step down together, so that their memory reads overlap.
     """
+    # Short rows that are stored whole are best asked for a block ahead.
+    by_rows = len(layout) <= 64 and layout[0, STRIDE] > 8
     for block in range(0, len(reached), len(moving)):
         count = min(len(moving), len(reached) - block)
         for i in range(count):
             moving[i] = block + i
             reached[block + i] = 0
+        for column in range(0, len(layout) if by_rows else 0, 8):
+            for row in range(first_row + block + count, first_row + block + 2 * count):
+                prefetch(layout[column, ADDRESS] + layout[column, STRIDE] * row)
         while count > 0 and records[0]["branches"] > 0:
             still = 0
             for i in range(count):

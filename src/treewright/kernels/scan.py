@@ -21,6 +21,7 @@ from treewright.kernels.score import (
     squared_deviations,
     term,
 )
+from treewright.kernels.sort import just_below
 from treewright.kernels.tables import (
     BLANK_OR_NOT,
     BRANCH,
@@ -138,7 +139,9 @@ def best_within(
         within = (weights[i] >= least) & (weights[i] <= most) & (gains[i] > -math.inf)
         gain = choose(within, choose(gains[i] > 0.0, gains[i], 0.0), NOTHING)
         gains[i] = gain
-        top = choose(bits_of(gain) > top, bits_of(gain), top)  # integers: floats would not vectorise
+        top = choose(
+            bits_of(gain) > top, bits_of(gain), top
+        )  # integers: floats would not vectorise
         allowed += within
     if allowed == 0:
         return NOTHING, 0, 0
@@ -181,19 +184,21 @@ def best_cut(table: Table, rules: Rules, trend: Trend, room: Array, found: Any) 
     for place in range(first_place, end_place):
         apart = 0.0
         if place == APART:
-            apart = branch_gain(rules.criterion, table, table.cells, table.cells, 1.0, table.cells + 1)
+            apart = branch_gain(
+                rules.criterion, table, table.cells, table.cells, 1.0, table.cells + 1
+            )
         fill(gains, apart)
         score_cuts(rules.criterion, table, 0, table.cells, place, 0, gains)
         if trend.direction != 0:
             _forbid_against(trend, rules.criterion, table, place, gains)
         low = max(least - blank, sliver) if place == LEFT else least
         high = known - (max(least - blank, sliver) if place == RIGHT else least)
-        high = min(high, float_of(bits_of(known) - 1))
+        high = min(high, just_below(known))
         if rules.missing != LEARN:
             # Blanks join the heavier side, which is also the side that holds the median.
             half = known * (0.5 - ROUNDING)
             low = max(low, half) if place == LEFT else low
-            high = min(high, float_of(bits_of(half) - 1)) if place == RIGHT else high
+            high = min(high, just_below(half)) if place == RIGHT else high
         gain, cut, allowed = best_within(weights, low, high, margin, gains)
         tried += allowed
         if allowed > 0 and (best < 0 or gain > best + margin):
@@ -242,6 +247,7 @@ def find_thresholds(
         if direction != 0:
             trend = Trend(direction + 0, limits[node, 0], limits[node, 1])
         cut = best_cut(table, rules, trend, gains, found[t])
+        found[t]["cut"] = cut
         try_blank_or_not(table, rules, found[t])
         if len(branch) > 0:
             for cell in range(table.cells):

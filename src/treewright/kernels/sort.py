@@ -48,6 +48,12 @@ def value_of(key: int) -> float:
 
 
 @inline
+def just_below(value: float) -> float:
+    """Return the largest float that is less than a value."""
+    return value_of(key_of(value) - (2 if value == 0 else 1))  # one below 0.0 is only -0.0
+
+
+@inline
 def _magnitude(number: int) -> int:
     return (bits_of(float(number + 1)) >> 52) - 1023
 

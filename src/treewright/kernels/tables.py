@@ -23,6 +23,7 @@ FOUND = np.dtype(
         ("filled", "i4"),  # branches that hold rows
         ("blank", "i4"),  # the branch of the node's blanks; SPREAD if shared out or absent
         ("form", "i4"),
+        ("cut", "i8"),  # for a threshold, the number of cells below it
     ]
 )
 

@@ -25,7 +25,9 @@ def renumber(records: Array, cut: Array) -> tuple[Array, Array, Array]:
 def cut_back(nodes: Nodes, cut: Array) -> Nodes:
     """Return a tree in which the marked nodes are leaves."""
     records, order, keys = renumber(nodes.records, cut)
-    return Nodes(records, nodes.keys[keys], nodes.targets[keys], nodes.stats[order], nodes.values[order])
+    return Nodes(
+        records, nodes.keys[keys], nodes.targets[keys], nodes.stats[order], nodes.values[order]
+    )
 
 
 def plain_values(records: Array, stats: Array, classify: bool) -> Array:

@@ -25,7 +25,9 @@ class BestFirst:
     def admit(self, ids: Array, parents: Array, gains: Array, branches: Array) -> Array:
         """Note some new splits, and return which of them could be among the first."""
         ranks = []
-        for node, parent, gain, count in zip(*(a.tolist() for a in (ids, parents, gains, branches)), strict=True):
+        for node, parent, gain, count in zip(
+            *(a.tolist() for a in (ids, parents, gains, branches)), strict=True
+        ):
             least, binary = self._paths[parent] if node else (gain, True)
             least, binary = min(least, gain), binary and count == 2
             self._gains[node], self._paths[node] = gain, (least, binary)

@@ -7,8 +7,9 @@ whose bound reaches that bar are opened, and only their rows are sorted.
 import numpy as np
 
 from treewright.arrays import Array, offsets
+from treewright.kernels.binning import RANGES
 from treewright.kernels.bounds import decide_fates
-from treewright.kernels.histogram import BINS, KEPT, OPENED, Histograms, build, tabulate
+from treewright.kernels.histogram import KEPT, OPENED, Histograms, build, tabulate
 from treewright.kernels.sort import Sorter
 from treewright.kernels.tables import FOUND, Tables
 from treewright.learn.bins import bins_of
@@ -24,6 +25,9 @@ LARGE_TABLE = 20_000
 
 ROWS_PER_STATISTIC = 500
 """A node stays binned while it has this many rows for each statistic in a bin."""
+
+_BINS_PER_LEVEL = 32768
+"""More bins than this for one column, over all the nodes of a level, fall out of the cache."""
 
 _PRECISION = 1e-4
 """Subtraction is trusted while a node keeps this share of the weight and squares behind it."""
@@ -44,15 +48,24 @@ class Binned(Source):
     """A histogram of every column of every node."""
 
     def __init__(
-        self, search: Search, draft: Draft, frontier: Frontier, histograms: Histograms, scales: Array
+        self,
+        search: Search,
+        draft: Draft,
+        frontier: Frontier,
+        histograms: Histograms,
+        scales: Array,
     ) -> None:
         super().__init__(search, draft, frontier)
         self.bins = bins_of(search.data, search.plan.threads)
         self.histograms, self.centres = histograms, histograms.centres
         self.scales = scales
         """The weight and squares of the histogram that each node's was subtracted from."""
-        self.fates = np.full((len(self.ids), len(search.guides), BINS), KEPT, np.uint8)
+        self.n_bins = histograms.totals.shape[2]
+        self.fates = np.full((len(self.ids), len(search.guides), self.n_bins), KEPT, np.uint8)
         self.opened = np.zeros(self.fates.shape[:2], np.int64)
+        self._two_sides = np.empty((search.data.width, *self.opened.shape, 4))
+        self._beside_cut = np.zeros((*self.opened.shape, 4))
+        self._widths = np.empty_like(self.opened)
         # Levels that share a bin have no order to bound them by.
         crowded = search.nominal & ~self.bins.single.all(axis=1)
         self.fates[:, crowded], self.opened[:, crowded] = OPENED, self.sizes[:, None]
@@ -67,14 +80,28 @@ class Binned(Source):
         return Binned(search, draft, frontier, histograms, _scales(search, stats))
 
     def tables(self, nodes: Array, columns: Array) -> Tables:
+        if self.search.nominal[columns[0]]:
+            return self._tabulate(nodes, columns)
+        sums, values = self._two_sides[:, nodes, columns], self._beside_cut[nodes, columns]
+        at, cells = np.arange(len(nodes) + 1) * 4, np.full(len(nodes), 2)
+        flat = np.ascontiguousarray(sums.reshape(len(sums), -1))
+        return Tables(nodes, columns, at, cells, self._widths[nodes, columns], flat, values.ravel())
+
+    def _remember(self, tables: Tables, found: Array) -> None:
+        """Keep each threshold as a table of two cells, so that its rows are fetched only once."""
+        pair, at, cut = (tables.node, tables.column), tables.at[:-1], found["cut"]
+        ends = at + np.stack([0 * cut, cut, tables.cells, tables.cells + 1])
+        self._two_sides[:, *pair], self._widths[pair] = tables.sums[:, ends.T], tables.width
+        self._beside_cut[*pair, :2] = tables.values[np.stack([ends[1] - 1, ends[1]], axis=1)]
+
+    def _tabulate(self, nodes: Array, columns: Array) -> Tables:
         data, opened, bins = self.search.data, self.opened[nodes, columns], self.bins
-        room = np.minimum(opened + BINS, self.search.most_cells[columns] + 1) + 2
+        room = np.minimum(opened + self.n_bins, self.search.most_cells[columns] + 1) + 2
         tables = Tables.empty(nodes, columns, offsets(room), data.width, True)
         tabulate(
             self.histograms,
             self.fates,
-            bins.edges,
-            bins.of_rows,
+            bins,
             data.matrix.layout,
             self.frontier.pieces,
             self.frontier.starts,
@@ -85,12 +112,18 @@ class Binned(Source):
         )
         return tables
 
-    def _search(self, shape: str, nodes: Array, columns: Array, limits: Array, found: Array) -> None:
+    def _search(
+        self, shape: str, nodes: Array, columns: Array, limits: Array, found: Array
+    ) -> None:
         def job(span: slice) -> Array:
-            return self.search.find(shape, self.tables(nodes[span], columns[span]), limits, False)[0]
+            tables = self._tabulate(nodes[span], columns[span])
+            best = self.search.find(shape, tables, limits, False)[0]
+            if shape == "threshold":
+                self._remember(tables, best)
+            return best
 
         opened = self.opened[nodes, columns]
-        work = 2 * BINS + 2 * opened + (opened > 0) * (self.sizes[nodes] // 8)
+        work = 2 * self.n_bins + 2 * opened + (opened > 0) * (self.sizes[nodes] // 8)
         self.search.collect(found, nodes, columns, work, job)
 
     def survey(self, limits: Array) -> Array:
@@ -106,13 +139,20 @@ class Binned(Source):
         nodes, columns = pairs(len(self.ids), coarse)
 
         def decide(span: slice) -> None:
-            tables = self.tables(nodes[span], columns[span])
-            own_bars, room = bars[tables.node, tables.column], np.empty((2, BINS))
+            tables = self._tabulate(nodes[span], columns[span])
+            own_bars, room = bars[tables.node, tables.column], np.empty((2, self.n_bins))
             decide_fates(
-                tables, search.rules, own_bars, self.histograms, self.bins.single, self.fates, self.opened, room
+                tables,
+                search.rules,
+                own_bars,
+                self.histograms,
+                self.bins.single,
+                self.fates,
+                self.opened,
+                room,
             )
 
-        each(decide, search.chunks(np.full(len(nodes), 4 * BINS)), search.plan.threads)
+        each(decide, search.chunks(np.full(len(nodes), 4 * self.n_bins)), search.plan.threads)
         nodes, columns = ((self.opened > 0) & ~search.nominal).nonzero()
         if len(nodes):
             choices = found["choices"].copy()  # the bars were set with these
@@ -138,7 +178,10 @@ class Binned(Source):
         stats = draft.stats[built]
         centres, scales = stats[:, MEAN].copy(), _scales(search, stats)
         for heirs in (derived, slots[derived]):
-            centres[heirs], scales[heirs] = self.centres[parents[derived]], self.scales[parents[derived]]
+            centres[heirs], scales[heirs] = (
+                self.centres[parents[derived]],
+                self.scales[parents[derived]],
+            )
         earlier = self.histograms
         histograms = _build(search, below, centres, earlier.counted, slots, parents, earlier.totals)
         source = Binned(search, draft, below.part(slice(0, len(large))), histograms, scales)
@@ -158,8 +201,12 @@ class Binned(Source):
         usable = (split["branches"] == 2) & ((own > other) | ((own == other) & (large > siblings)))
         usable &= (split["blank"] != SPREAD) | (own + other == self.sizes[parents])
         for child in (large, siblings):
-            precise = (_scales(self.search, draft.stats[child]) >= _PRECISION * self.scales[parents]).all(axis=1)
-            usable &= precise | ((child == siblings) & (other < ROWS_PER_STATISTIC * self.search.data.width))
+            precise = (
+                _scales(self.search, draft.stats[child]) >= _PRECISION * self.scales[parents]
+            ).all(axis=1)
+            usable &= precise | (
+                (child == siblings) & (other < ROWS_PER_STATISTIC * self.search.data.width)
+            )
         return parents, np.where(usable, siblings, -1)
 
 
@@ -178,12 +225,27 @@ def _build(
 ) -> Histograms:
     """Build histograms for as many of a frontier's first nodes as there are centres."""
     data, threads, columns = search.data, search.plan.threads, len(search.guides)
-    totals = np.empty((len(centres), columns, BINS, data.width - data.classify + counted))
+    sizes = np.diff(frontier.starts[: len(centres) + 1])
+    # A bound's slack, against the noise in a gain, goes as the root of the rows over the bins.
+    wanted = min(4 * np.sqrt(sizes.max()), sizes.mean() / 32, _BINS_PER_LEVEL / len(sizes))
+    wanted = wanted if earlier is None else min(wanted, earlier.shape[2])
+    n_bins = max(RANGES, 1 << int(wanted).bit_length() >> 1)
+    totals = np.empty((len(centres), columns, n_bins, data.width - data.classify + counted))
     histograms = Histograms(totals, centres, data.classify, counted)
-    bins, source = bins_of(data, threads).of_rows, totals if earlier is None else earlier
+    bins, source = bins_of(data, threads).codes, totals if earlier is None else earlier
 
     def job(span: slice) -> None:
-        build(bins, frontier.pieces, frontier.starts, siblings, parents, source, span.start, span.stop, histograms)
+        build(
+            bins,
+            frontier.pieces,
+            frontier.starts,
+            siblings,
+            parents,
+            source,
+            span.start,
+            span.stop,
+            histograms,
+        )
 
     each(job, even_spans(columns, int(frontier.starts[len(centres)]), threads), threads)
     return histograms

@@ -12,7 +12,10 @@ _POWERS = np.array([float(10**power) for power in range(309)])
 def _rounded(values: Array, exponents: Array) -> Array:
     """Round to powers of ten, in a way that gives the float nearest the decimal."""
     powers = _POWERS[np.minimum(np.abs(exponents), 308)]
-    return np.where(exponents < 0, np.rint(values * powers) / powers, np.rint(values / powers) * powers)
+    rounded: Array = np.where(
+        exponents < 0, np.rint(values * powers) / powers, np.rint(values / powers) * powers
+    )
+    return rounded
 
 
 def plain_cuts(low: Array, high: Array, kinds: Array | None = None) -> Array:
@@ -22,14 +25,18 @@ def plain_cuts(low: Array, high: Array, kinds: Array | None = None) -> Array:
     """
     with np.errstate(all="ignore"):
         middle, reach = low / 2 + high / 2, high / 8 - low / 8
-        endless = np.where(low > -np.inf, low, np.where(high < np.inf, np.nextafter(high, -np.inf), 0.0))
+        endless = np.where(
+            low > -np.inf, low, np.where(high < np.inf, np.nextafter(high, -np.inf), 0.0)
+        )
         cuts = np.where((low <= middle) & (middle < high) & (reach < np.inf), middle, endless)
         exponents = np.floor(np.log10(np.clip(2 * reach, 1e-308, 1e308))).astype(np.int64)
         candidates = [_rounded(middle, exponents), _rounded(middle, exponents + 1)]
         if kinds is not None:
             cuts = np.where((kinds > 0) & (high > low), np.floor(cuts), cuts)
             candidates = [np.where(kinds == 0, candidate, np.nan) for candidate in candidates]
-            candidates += [np.where(kinds == 2, np.rint(middle / step) * step, np.nan) for step in _TIME_STEPS]
+            candidates += [
+                np.where(kinds == 2, np.rint(middle / step) * step, np.nan) for step in _TIME_STEPS
+            ]
         for candidate in candidates:
             fits = (np.abs(candidate - middle) <= reach) & (low <= candidate) & (candidate < high)
             cuts = np.where(fits, candidate, cuts)
@@ -37,7 +44,7 @@ def plain_cuts(low: Array, high: Array, kinds: Array | None = None) -> Array:
 
 
 def _observed_cuts(low: Array, high: Array, values: Array) -> Array:
-    """Return C4.5's cuts: the largest of a column's sorted values that is not above each middle."""
+    """Return C4.5's cuts: the largest of a column's sorted values not above each middle."""
     middle = low / 2 + high / 2
     reach = np.minimum(middle + 4 * np.spacing(np.abs(middle)), np.nextafter(high, -np.inf))
     cuts: Array = values[values.searchsorted(reach, side="right") - 1]
@@ -53,7 +60,10 @@ def place_cuts(low: Array, high: Array, columns: Array, data: Dataset, observed:
     if observed:
         movable &= np.isfinite(low) & np.isfinite(high)
         for column in np.unique(columns[movable]).tolist():
-            own, values = movable & (columns == column), data.matrix.values(column, data.pieces.rows)
+            own, values = (
+                movable & (columns == column),
+                data.matrix.values(column, data.pieces.rows),
+            )
             values.sort()
             keys[own] = _observed_cuts(low[own], high[own], values)
     return keys

@@ -17,7 +17,9 @@ _FIRST_ROOM = 512
 
 def _enlarged(array: Array, size: int) -> Array:
     larger = np.zeros((size, *array.shape[1:]), array.dtype)
-    larger.view(np.uint8)[: len(array) * (array.itemsize if array.ndim == 1 else 1)] = array.view(np.uint8)
+    larger.view(np.uint8)[: len(array) * (array.itemsize if array.ndim == 1 else 1)] = array.view(
+        np.uint8
+    )
     return larger
 
 
@@ -36,7 +38,9 @@ class Draft:
         """Where each new node's pieces are to be put, or -1."""
         self.limits = np.zeros((_FIRST_ROOM, 2))
         """The range within which monotone constraints keep each node's mean."""
-        self.keys = Keys(np.zeros(_FIRST_ROOM), np.zeros(_FIRST_ROOM), np.zeros(_FIRST_ROOM, np.int32))
+        self.keys = Keys(
+            np.zeros(_FIRST_ROOM), np.zeros(_FIRST_ROOM), np.zeros(_FIRST_ROOM, np.int32)
+        )
         tally = Tally.of(1, data.width, data.classify)
         self.mixed[0] = count_all(data.pieces, np.zeros(len(data), np.int32), tally)
         self.stats[0], self.sizes[0] = tally.stats[1], len(data)

@@ -37,7 +37,9 @@ class Frontier(NamedTuple):
     def part(self, nodes: slice) -> "Frontier":
         """Return a run of the nodes."""
         starts = self.starts[nodes.start : nodes.stop + 1]
-        return Frontier(self.ids[nodes], starts - starts[0], self.pieces.take(slice(starts[0], starts[-1])))
+        return Frontier(
+            self.ids[nodes], starts - starts[0], self.pieces.take(slice(starts[0], starts[-1]))
+        )
 
 
 class Source(ABC):

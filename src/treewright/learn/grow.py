@@ -70,7 +70,14 @@ class _Growth:
             if len(nodes):
                 source.divide(nodes)
                 if plan.directions is not None:
-                    narrow(draft.records, draft.stats, self.data.classify, plan.directions, children, draft.limits)
+                    narrow(
+                        draft.records,
+                        draft.stats,
+                        self.data.classify,
+                        plan.directions,
+                        children,
+                        draft.limits,
+                    )
             growable = self.growable(children)
             if progress.is_watched():
                 self._report(source.ids, growable)
@@ -91,7 +98,11 @@ class _Growth:
         found = source.survey(limits)
         nodes, columns = choose(search, found, source.stats)
         if self.best_first is not None and len(nodes):
-            ids, gains, branches = source.ids[nodes], found["gain"][nodes, columns], found["branches"][nodes, columns]
+            ids, gains, branches = (
+                source.ids[nodes],
+                found["gain"][nodes, columns],
+                found["branches"][nodes, columns],
+            )
             admitted = self.best_first.admit(ids, draft.records["parent"][ids], gains, branches)
             nodes, columns = nodes[admitted], columns[admitted]
         for shape, own_nodes, own_columns in search.by_shape(nodes, columns):
@@ -100,16 +111,20 @@ class _Growth:
                 tables = source.tables(own_nodes[span], own_columns[span])  # noqa: B023
                 return tables, *search.find(shape, tables, limits, True)  # noqa: B023
 
-            for described in each(describe, search.chunks(source.sizes[own_nodes] * 2), self.plan.threads):
+            for described in each(
+                describe, search.chunks(source.sizes[own_nodes] * 2), self.plan.threads
+            ):
                 draft.split(search, shape, *described, source.ids)
         return nodes
 
     def _report(self, before: Array, after: Array) -> None:
-        """Estimate progress: a node's remaining work is its weight times the levels still to come."""
+        """Estimate progress: a node's remaining work is its weight times the levels to come."""
         draft, levels = self.draft, min(self.plan.max_depth, np.log2(len(self.data) + 1.0))
 
         def work(ids: Array) -> float:
-            to_come = np.minimum(np.log2(draft.sizes[ids] + 1.0), self.plan.max_depth - draft.records["depth"][ids])
+            to_come = np.minimum(
+                np.log2(draft.sizes[ids] + 1.0), self.plan.max_depth - draft.records["depth"][ids]
+            )
             return float(draft.stats[ids, WEIGHT] @ to_come)
 
         self.done += (work(before) - work(after)) / (self.search.total_weight * levels)
@@ -118,9 +133,13 @@ class _Growth:
     def finish(self) -> Nodes:
         """Return the tree, with its cuts placed and its nodes in their lasting order."""
         draft, grown = self.draft, self.draft.records[: self.draft.n_nodes]
-        cut = np.zeros(len(grown), bool) if self.best_first is None else self.best_first.unused(grown)
+        cut = (
+            np.zeros(len(grown), bool) if self.best_first is None else self.best_first.unused(grown)
+        )
         records, order, keys = renumber(grown, cut)
         low, high, targets = (array[keys] for array in draft.keys)
         columns, stats = records["column"].repeat(records["n_keys"]), draft.stats[order]
         cuts = place_cuts(low, high, columns, self.data, self.plan.quinlan)
-        return Nodes(records, cuts, targets, stats, plain_values(records, stats, self.data.classify))
+        return Nodes(
+            records, cuts, targets, stats, plain_values(records, stats, self.data.classify)
+        )

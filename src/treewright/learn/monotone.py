@@ -1,5 +1,7 @@
 """Monotone constraints: the midpoint of two constrained siblings separates all below them."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from treewright.arrays import Array
@@ -26,11 +28,13 @@ def narrow(
     limits[children, 1] = np.where(upper < 0, middle, high)
 
 
-def constrain(records: Array, stats: Array, classify: bool, directions: Array, values: Array) -> None:
+def constrain(
+    records: Array, stats: Array, classify: bool, directions: Array, values: Array
+) -> None:
     """Bring the values of a tree's nodes within their ranges."""
     limits = np.tile([-np.inf, np.inf], (len(records), 1))
     levels = records["depth"].searchsorted(np.arange(1, records["depth"][-1] + 2)).tolist()
-    for start, end in zip(levels, levels[1:], strict=False):
+    for start, end in pairwise(levels):
         narrow(records, stats, classify, directions, slice(start, end), limits)
     values[:, -1] = np.clip(values[:, -1], *limits.T)
     if values.shape[1] == 2:

@@ -33,9 +33,20 @@ def prune_pessimistically(nodes: Nodes, data: Dataset, confidence: float) -> Nod
             target[:size] = source
         tally = Tally.of(int(records["branches"].max()), data.width, True)
         keys, targets, visits = nodes.keys.copy(), nodes.targets.copy(), np.zeros(len(nodes), VISIT)
-        walk = Walk(records, keys, targets, data.matrix.layout, pieces, np.empty(size, np.int32), visits, tally)
+        walk = Walk(
+            records,
+            keys,
+            targets,
+            data.matrix.layout,
+            pieces,
+            np.empty(size, np.int32),
+            visits,
+            tally,
+        )
         if prune(walk, stats, size, additive, estimate):
             break
         room *= 4
     records, order, kept = renumber(records, np.zeros(len(records), bool))
-    return Nodes(records, keys[kept], targets[kept], stats[order], plain_values(records, stats[order], True))
+    return Nodes(
+        records, keys[kept], targets[kept], stats[order], plain_values(records, stats[order], True)
+    )

@@ -44,7 +44,9 @@ class Plan:
 _PRESETS = {
     "auto": Plan("entropy", "groups", "threshold", "learn", max_leaves=32, corrected=True),
     "cart": Plan("gini", "groups", "threshold", "learn", "pessimistic"),
-    "c45": Plan("gain_ratio", "values", "threshold", "fractional", "pessimistic", min_leaf=2, quinlan=True),
+    "c45": Plan(
+        "gain_ratio", "values", "threshold", "fractional", "pessimistic", min_leaf=2, quinlan=True
+    ),
     "id3": Plan("entropy", "values", "threshold", "branch"),
     "chaid": Plan("chi2", "merged", "merged", "learn", min_leaf=5, significance=0.05),
 }
@@ -75,7 +77,9 @@ def _preset(settings: Settings, classify: bool) -> Plan:
             "For a numeric target, choose from 'variance', 'chi2'."
         )
     if settings.pruning == "pessimistic":
-        raise SettingError("pruning 'pessimistic' is for classes. For a numeric target, choose 'none'.")
+        raise SettingError(
+            "pruning 'pessimistic' is for classes. For a numeric target, choose 'none'."
+        )
     criterion = "chi2" if preset.criterion == "chi2" else "variance"
     return replace(preset, criterion=criterion, pruning="none", quinlan=False)
 
@@ -125,7 +129,10 @@ def plan_for(settings: Settings, data: Dataset) -> Plan:
         return otherwise if given is None else given * total if given < 1 else given
 
     # A leaf may be as small as one row, but no smaller, or spread rows would divide for ever.
-    min_leaf = weight(settings.min_samples_leaf, preset.min_leaf or min(1.0, data.pieces.weight.min()))
+    min_leaf = weight(
+        settings.min_samples_leaf, preset.min_leaf or min(1.0, data.pieces.weight.min())
+    )
+    min_leaf = max(min_leaf, settings.min_weight_fraction_leaf * total)
     max_leaves = settings.max_leaf_nodes or preset.max_leaves
     max_depth = UNLIMITED if settings.max_depth is None else settings.max_depth
     return replace(
@@ -141,7 +148,9 @@ def plan_for(settings: Settings, data: Dataset) -> Plan:
         min_split=float(max(weight(settings.min_samples_split, 0.0), 2 * min_leaf)),
         min_gain=settings.min_impurity_decrease * total,
         significance=settings.significance or preset.significance,
-        confidence=settings.confidence if isinstance(settings, ClassSettings) else preset.confidence,
+        confidence=settings.confidence
+        if isinstance(settings, ClassSettings)
+        else preset.confidence,
         directions=_directions(settings, data),
         threads=thread_count(settings.n_jobs),
     )

@@ -48,7 +48,16 @@ def route(nodes: Nodes, matrix: Matrix, threads: int) -> Arrivals:
 
         def follow(span: slice) -> None:
             stack, parts = np.empty(len(nodes), np.int64), np.empty(len(nodes))
-            blend(*tree, nodes.values, layout, spread[span], reached[span], blended[span], stack, parts)
+            blend(
+                *tree,
+                nodes.values,
+                layout,
+                spread[span],
+                reached[span],
+                blended[span],
+                stack,
+                parts,
+            )
 
         each(follow, even_spans(len(spread), 16, threads), threads)
         leaves[spread] = reached

@@ -31,7 +31,15 @@ class Presorted(Source):
 
         def job(span: slice) -> None:
             sorter = Sorter.of(int(sizes.max()))
-            sort_columns(layout, frontier.pieces.rows, frontier.starts, span.start, span.stop, entries, sorter)
+            sort_columns(
+                layout,
+                frontier.pieces.rows,
+                frontier.starts,
+                span.start,
+                span.stop,
+                entries,
+                sorter,
+            )
 
         each(job, _pair_spans(sizes * 4, len(layout), search.plan.threads), search.plan.threads)
         return Presorted(search, draft, frontier, entries, np.empty(0, np.int64))
@@ -45,7 +53,16 @@ class Presorted(Source):
         data, (_, starts, pieces) = self.search.data, self.frontier
         tables = Tables.empty(nodes, columns, offsets(room), max(data.width, 3), values)
         present = np.empty(data.width + 1)
-        tabulate(self.entries, pieces, starts, self.stats, data.classify, data.matrix.layout, tables, present)
+        tabulate(
+            self.entries,
+            pieces,
+            starts,
+            self.stats,
+            data.classify,
+            data.matrix.layout,
+            tables,
+            present,
+        )
         return tables
 
     def survey(self, limits: Array) -> Array:

@@ -18,7 +18,8 @@ def _freedom(stats: Array, classify: bool) -> Array:
     """Return the degrees of freedom of each node's target, as a column."""
     if not classify:
         return np.ones((len(stats), 1))
-    return np.maximum((stats[:, 1:] > 0).sum(axis=1, keepdims=True) - 1, 1)
+    present: Array = (stats[:, 1:] > 0).sum(axis=1, keepdims=True)
+    return (present - 1).clip(min=1)
 
 
 def _gain_per_bit(search: Search, stats: Array) -> Array | float:
@@ -39,7 +40,7 @@ def handicaps(search: Search, found: Array, stats: Array) -> Array | float:
     """Return what each column pays, in gain, for the number of splits that it chose from."""
     cost: Array | float = 0.0
     if search.plan.corrected:
-        cost = found["choices"] * _gain_per_bit(search, stats)
+        cost = 2 * found["choices"] * _gain_per_bit(search, stats)
     elif search.plan.quinlan:
         cost = found["choices"] * ~search.nominal * _gain_per_bit(search, stats)
     return cost

@@ -20,7 +20,12 @@ from treewright.learn.significance import critical_chi2
 from treewright.parallel import each, spans
 from treewright.settings import MISSING
 
-CRITERIA = {"gini": score.GINI, "entropy": score.ENTROPY, "gain_ratio": score.ENTROPY, "chi2": score.CHI2}
+CRITERIA = {
+    "gini": score.GINI,
+    "entropy": score.ENTROPY,
+    "gain_ratio": score.ENTROPY,
+    "chi2": score.CHI2,
+}
 
 LENIENCY = 1 - 2e-8
 """Sums of fractions fall just short of the whole numbers that they should reach."""
@@ -60,7 +65,9 @@ class Search:
         self.total_weight = float(data.pieces.weight.sum())
         self.guides = np.zeros(len(columns), GUIDE)
         self.guides["levels"] = [len(column.levels) for column in columns]
-        self.most_cells = np.where(self.guides["levels"] > 0, self.guides["levels"], np.int64(UNLIMITED))
+        self.most_cells = np.where(
+            self.guides["levels"] > 0, self.guides["levels"], np.int64(UNLIMITED)
+        )
         self.guides["direction"] = 0 if plan.directions is None else plan.directions
         self.nominal = np.array([column.kind in ("nominal", "boolean") for column in columns])
         self.nominal &= self.guides["direction"] == 0
@@ -70,8 +77,12 @@ class Search:
             self.guides["whole"] = [self._is_whole(position) for position in range(len(columns))]
         shapes = list(dict.fromkeys([plan.numeric, plan.nominal, "threshold"]))
         role = np.where(self.nominal, shapes.index(plan.nominal), 0)
-        role[self.guides["direction"] != 0] = shapes.index("threshold")  # two sides can be kept in order
-        families = (Family(shape, (role == index).nonzero()[0]) for index, shape in enumerate(shapes))
+        role[self.guides["direction"] != 0] = shapes.index(
+            "threshold"
+        )  # two sides can be kept in order
+        families = (
+            Family(shape, (role == index).nonzero()[0]) for index, shape in enumerate(shapes)
+        )
         self.families = [family for family in families if len(family.columns)]
         self._family_of = np.empty(len(columns), np.int64)
         for index, family in enumerate(self.families):
@@ -103,7 +114,9 @@ class Search:
             find_three_ways(tables, rules, guides, found, branch, Bench.of(tables))
         else:
             gaps = np.empty((MOST_CATEGORIES, MOST_CATEGORIES))
-            find_merged(tables, rules, guides, self._criticals, found, branch, Bench.of(tables), gaps)
+            find_merged(
+                tables, rules, guides, self._criticals, found, branch, Bench.of(tables), gaps
+            )
         return found, branch
 
     def most_keys(self, tables: Tables) -> int:

@@ -45,9 +45,13 @@ class _File(_Header, kw_only=True, forbid_unknown_fields=True):
 def encode(nodes: Nodes, schema: Schema) -> bytes:
     """Return the file of a tree."""
     records = []
-    rows = zip(nodes.records["first"].tolist(), nodes.stats.tolist(), nodes.values.tolist(), strict=True)
+    rows = zip(
+        nodes.records["first"].tolist(), nodes.stats.tolist(), nodes.values.tolist(), strict=True
+    )
     for index, (first, stats, value) in enumerate(rows):
-        record = _Node(id=index, split=split_at(nodes, schema, index), weight=stats[WEIGHT], value=value)
+        record = _Node(
+            id=index, split=split_at(nodes, schema, index), weight=stats[WEIGHT], value=value
+        )
         if record.split is not None:
             record.children = tuple(range(first, first + len(record.split.blank)))
         if schema.target.classes:
@@ -56,7 +60,12 @@ def encode(nodes: Nodes, schema: Schema) -> bytes:
             record.mean, record.squares = stats[MEAN], stats[SQUARES]
         records.append(record)
     content = _File(
-        FORMAT, VERSION, target=schema.target, named=schema.named, columns=schema.columns, nodes=records
+        FORMAT,
+        VERSION,
+        target=schema.target,
+        named=schema.named,
+        columns=schema.columns,
+        nodes=records,
     )
     lines = []
     for name, item in msgspec.structs.asdict(content).items():
@@ -113,12 +122,18 @@ def _check_schema(schema: Schema) -> None:
 
 def _keyed(split: Split, column: Column, codes: dict[str, int]) -> list[tuple[float, int | None]]:
     """Return a split's ascending keys, each with its branch."""
-    _expect(not (split.cuts if column.kind in LEVELLED else split.levels), "a test of the wrong kind")
+    _expect(
+        not (split.cuts if column.kind in LEVELLED else split.levels), "a test of the wrong kind"
+    )
     _expect(all(level in codes for level in split.levels), "an unknown level")
     keys = list(split.cuts) or [float(codes[level]) for level in split.levels]
     _expect(len(split.branches) == len(keys) + 1, "the wrong number of branches")
-    _expect(all(b is None or 0 <= b < len(split.blank) for b in split.branches), "an unknown branch")
-    _expect(min(split.blank) >= 0 and math.isclose(sum(split.blank), 1), "blank shares that are not 1")
+    _expect(
+        all(b is None or 0 <= b < len(split.blank) for b in split.branches), "an unknown branch"
+    )
+    _expect(
+        min(split.blank) >= 0 and math.isclose(sum(split.blank), 1), "blank shares that are not 1"
+    )
     keyed = list(zip(keys, split.branches, strict=False))
     if split.levels:
         keyed.sort(key=lambda pair: pair[0])
@@ -149,7 +164,16 @@ def _assemble(listed: list[_Node], schema: Schema) -> Nodes:
                 *branches, rest = [
                     blank if b is None else b for b in (*(b for _, b in keyed), split.branches[-1])
                 ]
-                test = first, count, position, bool(split.levels), len(keys), len(keyed), rest, blank
+                test = (
+                    first,
+                    count,
+                    position,
+                    bool(split.levels),
+                    len(keys),
+                    len(keyed),
+                    rest,
+                    blank,
+                )
                 keys += [key for key, _ in keyed]
                 targets += branches
                 inherited += [(index, inherited[index][1] + 1, share) for share in split.blank]
@@ -160,5 +184,9 @@ def _assemble(listed: list[_Node], schema: Schema) -> Nodes:
     stats = [(n.weight, *(n.counts if classes else (n.mean, n.squares))) for n in listed]
     values = np.array([node.value for node in listed])
     return Nodes(
-        np.array(records, NODE), np.array(keys), np.array(targets, np.int32), np.array(stats), values
+        np.array(records, NODE),
+        np.array(keys),
+        np.array(targets, np.int32),
+        np.array(stats),
+        values,
     )

@@ -37,7 +37,9 @@ class Split(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
         whole = self.blank_branch
         branches = [whole if branch is None else branch for branch in self.branches]
         if self.cuts:
-            for low, high, branch in zip((None, *self.cuts), (*self.cuts, None), branches, strict=True):
+            for low, high, branch in zip(
+                (None, *self.cuts), (*self.cuts, None), branches, strict=True
+            ):
                 if branch is not None:
                     parts[branch].append(Interval.between_cuts(column, low, high))
         else:

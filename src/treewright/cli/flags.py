@@ -1,0 +1,69 @@
+"""Flags made from the declared settings."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Annotated, Any
+
+import typer
+
+from treewright.errors import SettingError
+from treewright.settings import ClassSettings, Settings, require
+
+_DECLARED = {field.name: field for field in fields(ClassSettings)}
+
+
+def flag_of(name: str) -> str:
+    """Return the flag of a setting."""
+    return "--" + name.replace("_", "-")
+
+
+def parse_setting(name: str, text: str) -> Any:
+    """Read a setting as it was typed."""
+    allowed = _DECLARED[name].metadata["allowed"]
+    try:
+        value = allowed.parse(text)
+    except ValueError:
+        value = text
+    require(flag_of(name), value, allowed)
+    return value
+
+
+def settings_from(chosen: dict[str, Any], classify: bool) -> Settings:
+    """Return the settings for a task."""
+    kind = ClassSettings if classify else Settings
+    for name in chosen.keys() - {field.name for field in fields(kind)}:
+        raise SettingError(
+            f"{flag_of(name)} is for classes, and the target was taken as numbers. "
+            "Leave it out, or add --task classification."
+        )
+    return kind(**chosen)
+
+
+def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's `chosen` parameter by one flag for each setting."""
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        typed = {name: given.pop(name) for name in _DECLARED}
+        chosen = {
+            name: parse_setting(name, text) for name, text in typed.items() if text is not None
+        }
+        command(chosen=chosen, **given)
+
+    parameters = [p for p in inspect.signature(command).parameters.values() if p.name != "chosen"]
+    for name, field in _DECLARED.items():
+        allowed, meaning = field.metadata["allowed"], field.metadata["meaning"]
+        if allowed.wording.startswith("one "):
+            meaning += f" It is {allowed.wording}."
+        option = typer.Option(flag_of(name), help=meaning, metavar=allowed.placeholder)
+        annotation = Annotated[str | None, option]
+        parameters.append(
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+            )
+        )
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

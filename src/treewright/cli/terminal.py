@@ -1,0 +1,92 @@
+"""Output: coloured on a terminal, plain when piped. Users' text is never read as markup."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from treewright import progress
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_STYLES = {
+    "frame": "dim",
+    "outcome": "bold cyan",
+    "detail": "dim",
+    "note": "dim italic",
+    "strong": "bold",
+}
+_PATIENCE = 0.7
+"""Seconds of work before progress is shown."""
+
+
+@cache
+def _console(stderr: bool) -> "Console":
+    from rich.console import Console  # noqa: PLC0415
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def show(lines: Iterable[Iterable[tuple[str, str]]]) -> None:
+    """Print lines made of parts, each with a role that decides its colour."""
+    if not sys.stdout.isatty():
+        sys.stdout.write("".join("".join(text for _, text in line) + "\n" for line in lines))
+        return
+    from rich.text import Text  # noqa: PLC0415
+
+    for line in lines:
+        _console(False).print(
+            Text.assemble(*((text, _STYLES.get(role, "")) for role, text in line))
+        )
+
+
+def say(*lines: str) -> None:
+    """Print plain lines."""
+    show([("plain", line)] for line in lines)
+
+
+def show_json(content: object) -> None:
+    """Print something as JSON."""
+    print(msgspec.json.format(msgspec.json.encode(content)).decode())
+
+
+def complain(kind: str, message: str) -> None:
+    """Print an error or a warning on one line of standard error."""
+    line = "".join(c if c.isprintable() else " " for c in message)
+    if not sys.stderr.isatty():
+        print(f"{kind}: {line}", file=sys.stderr)
+        return
+    from rich.text import Text  # noqa: PLC0415
+
+    _console(True).print(
+        Text.assemble((f"{kind}: ", "bold red" if kind == "error" else "yellow"), line)
+    )
+
+
+@contextmanager
+def working(label: str) -> Iterator[None]:
+    """Show a bar on the terminal if a block of work turns out to be long."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.progress import Progress  # noqa: PLC0415
+
+    bar = Progress(console=_console(True), transient=True, redirect_stdout=False)
+    task, due = bar.add_task(label, total=1), time.monotonic() + _PATIENCE
+
+    def update(done: float) -> None:
+        bar.update(task, completed=done)
+        if time.monotonic() > due:
+            bar.start()
+
+    try:
+        with progress.watching(update):
+            yield
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,0 +1,33 @@
+"""A tree as plain records, one for each node."""
+
+import math
+from typing import Any
+
+from treewright.export.words import words
+from treewright.model.nodes import SQUARES, WEIGHT, Nodes
+from treewright.model.split import walk
+from treewright.schema import Schema, level_of
+
+
+def node_records(nodes: Nodes, schema: Schema) -> list[dict[str, Any]]:
+    """Return the nodes in reading order."""
+    classes, records = schema.target.classes, []
+    for step in walk(nodes, schema):
+        stats, values = nodes.stats[step.node].tolist(), nodes.values[step.node].tolist()
+        record = {
+            "node": step.node,
+            "parent": int(nodes.records["parent"][step.node]) if step.split else None,
+            "depth": step.depth,
+            "leaf": int(nodes.leaf_numbers[step.node]) or None,
+            "column": step.split and step.split.column,
+            "condition": words(step.condition) or None,
+            "blank_share": step.split and step.split.blank[step.branch],
+            "weight": stats[WEIGHT],
+            "prediction": classes[values.index(max(values))] if classes else values[0],
+        }
+        for prefix, numbers in (("n", stats[1:]), ("p", values)) if classes else ():
+            record |= {f"{prefix}_{level_of(c)}": n for c, n in zip(classes, numbers, strict=True)}
+        if not classes:
+            record["sd"] = math.sqrt(stats[SQUARES] / stats[WEIGHT]) if stats[WEIGHT] else None
+        records.append(record)
+    return records

@@ -23,8 +23,10 @@ X, Y = MARKETING.drop("Outcome"), MARKETING["Outcome"]
 def at_root(criterion):
     settings = ClassSettings(algorithm="id3", criterion=criterion)
     data = encode(X, Y, None, settings)
-    root = Frontier(np.array([0]), np.array([0, len(data)]), data.pieces)
-    source = Presorted.of(Search(data, plan_for(settings, data)), Draft(data), root)
+    root = Frontier.roots(data.pieces)
+    source = Presorted.of(
+        Search(data, plan_for(settings, data)), Draft(data, root.pieces, root.starts), root
+    )
     return source.survey(np.empty((0, 2))), source.stats
 
 

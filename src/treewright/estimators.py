@@ -95,7 +95,7 @@ class TreeClassifier(ClassifierMixin, ClassSettings, _TreeEstimator):  # type: i
 
     def predict_proba(self, X: Any) -> Array:
         """Return each row's probability of each of `classes_`."""
-        return self._route(X).values(self.tree_.nodes)
+        return self._route(X).values(self.tree_.schema)
 
 
 class TreeRegressor(RegressorMixin, Settings, _TreeEstimator):  # type: ignore[misc]

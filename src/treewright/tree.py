@@ -98,7 +98,7 @@ class Tree:
         """Return each row's probability of each of `classes`."""
         if not len(self.classes):
             raise TreewrightError("This tree predicts numbers, not classes. Use predict.")
-        return self._route(rows, n_jobs).values(self._nodes)
+        return self._route(rows, n_jobs).values(self._schema)
 
     def apply(self, rows: Any, *, n_jobs: int | None = None) -> Array:
         """Return the number of each row's leaf, as printed. A spread row gets its main leaf."""
@@ -110,7 +110,7 @@ class Tree:
 
         arrivals = self._route(rows, n_jobs)
         leaves = self._nodes.leaf_numbers.take(arrivals.leaves)
-        return prediction_table(self._schema, arrivals.values(self._nodes), leaves)
+        return prediction_table(self._schema, arrivals.values(self._schema), leaves)
 
     def split(self, node: int = 0) -> Split | None:
         """Return the split at a node of `to_table`, or None at a leaf."""

@@ -18,7 +18,7 @@ _WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], object]] = {
     ".csv": pl.DataFrame.write_csv,
     ".tsv": lambda table, stream: table.write_csv(stream, separator="\t"),
     ".parquet": pl.DataFrame.write_parquet,
-    ".json": pl.DataFrame.write_json,
+    ".json": lambda table, stream: stream.write(table.write_json().encode()),
 }
 
 

@@ -38,7 +38,7 @@ def held_out_score(data: Dataset, settings: Settings) -> Score | None:
         test = fold == held
         with progress.watching(None):
             nodes = fit(data.take(~test), replace(settings))
-        values = route(nodes, data.matrix, 1).values(nodes)[data.pieces.rows[test]]
+        values = route(nodes, data.matrix, 1).values(data.schema)[data.pieces.rows[test]]
         for i, guess in enumerate((values, nodes.values[:1])):
             loss = (
                 guess.argmax(axis=1) == y[test] if data.classify else (guess[:, 0] - y[test]) ** 2

@@ -1,5 +1,6 @@
 """Sending a node's rows to its children, and counting what arrives."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from treewright.arrays import Array
 from treewright.kernels.jit import helper, inline, kernel
 from treewright.kernels.machine import choose, unsigned
 from treewright.kernels.matrix import locate, read_ahead
-from treewright.kernels.route import branch_of
+from treewright.kernels.route import branch_of, tested_value
 from treewright.model.nodes import MEAN, SPREAD, SQUARES, WEIGHT
 
 
@@ -23,6 +24,13 @@ class Pieces(NamedTuple):
     def empty(size: int) -> "Pieces":
         """Allocate room for `size` pieces."""
         return Pieces(np.empty(size, np.uint32), np.empty(size), np.empty(size))
+
+    @staticmethod
+    def joined(parts: Sequence["Pieces"]) -> "Pieces":
+        """Return the pieces of several, one after another."""
+        return (
+            parts[0] if len(parts) == 1 else Pieces(*map(np.concatenate, zip(*parts, strict=True)))
+        )
 
     def take(self, index: slice | Array) -> "Pieces":
         """Return some of the pieces."""
@@ -57,7 +65,11 @@ def send(node: Any, keys: Array, targets: Array, layout: Array, rows: Array, bra
     """Find each row's branch at a node."""
     address, stride, stored_as = locate(layout, node["column"])
     for i in range(len(rows)):
-        branch[i] = branch_of(node, keys, targets, read_ahead(address, stride, stored_as, rows, i))
+        if node["n_terms"] == 0:
+            value = read_ahead(address, stride, stored_as, rows, i)
+        else:
+            value = tested_value(node, keys, targets, layout, rows[i])
+        branch[i] = branch_of(node, keys, targets, value)
 
 
 @inline
@@ -77,7 +89,7 @@ def _add_share(tally: Tally, b: int, share: float) -> None:
 
 @helper
 def count(pieces: Pieces, start: int, branch: Array, branches: int, tally: Tally) -> None:
-    """Total each branch's pieces. Spread pieces are shared in proportion to the others' weights."""
+    """Total each branch's pieces, and note its share of the weight that is not spread."""
     stats, sizes, anchors = tally.stats, tally.sizes, tally.shares
     y, weight = pieces.y[start : start + len(branch)], pieces.weight[start : start + len(branch)]
     for b in range(branches + 1):
@@ -109,7 +121,13 @@ def count(pieces: Pieces, start: int, branch: Array, branches: int, tally: Tally
         known += stats[b, WEIGHT] if b > 0 else 0.0
     for b in range(1, branches + 1):
         tally.shares[b] = stats[b, WEIGHT] / known if known > 0 else 1.0 / branches
-        if sizes[0] > 0 and tally.shares[b] > 0:
+
+
+@helper
+def share_out(branches: int, tally: Tally) -> None:
+    """Add to each branch its share of the spread pieces."""
+    for b in range(1, branches + 1):
+        if tally.sizes[0] > 0 and tally.shares[b] > 0:
             _add_share(tally, b, tally.shares[b])
 
 
@@ -135,10 +153,15 @@ def _is_mixed(tally: Tally, b: int) -> Any:
 
 
 @kernel
-def count_all(pieces: Pieces, zeros: Array, tally: Tally) -> bool:
-    """Total some pieces as one branch, and return whether their targets differ."""
-    count(pieces, 0, zeros, 1, tally)
-    return bool(_is_mixed(tally, 1))
+def count_roots(
+    pieces: Pieces, starts: Array, zeros: Array, stats: Array, mixed: Array, tally: Tally
+) -> None:
+    """Total each root's pieces, and note whether their targets differ."""
+    for root in range(len(starts) - 1):
+        count(pieces, starts[root], zeros[: starts[root + 1] - starts[root]], 1, tally)
+        mixed[root] = _is_mixed(tally, 1)
+        for s in range(stats.shape[1]):
+            stats[root, s] = tally.stats[1, s]
 
 
 @kernel
@@ -155,6 +178,7 @@ def divide(
     branch: Array,
     sizes: Array,
     mixed: Array,
+    keep_shares: bool,
     tally: Tally,
 ) -> None:
     """Route some nodes' pieces. Note each child's statistics, size and whether it is mixed."""
@@ -162,6 +186,9 @@ def divide(
         node, start, end = records[ids[index]], starts[index], starts[index + 1]
         send(node, keys, targets, layout, pieces.rows[start:end], branch[start:end])
         count(pieces, start, branch[start:end], node["branches"], tally)
+        for b in range(node["branches"] if keep_shares else 0):
+            tally.shares[b + 1] = records[node["first"] + b]["share"]
+        share_out(node["branches"], tally)
         note_children(node, tally, records, stats)
         for b in range(1, node["branches"] + 1):
             child = node["first"] + b - 1

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treewright.arrays import Array
-from treewright.kernels.divide import Pieces, Tally, count, note_children, put, send
+from treewright.kernels.divide import Pieces, Tally, count, note_children, put, send, share_out
 from treewright.kernels.jit import helper, inline, kernel
 from treewright.model.nodes import WEIGHT
 
@@ -85,6 +85,7 @@ def _enter(walk: Walk, index: int) -> bool:
     branch = walk.branch[: end - start]
     send(node, walk.keys, walk.targets, walk.layout, pieces.rows[start:end], branch)
     count(pieces, start, branch, node["branches"], walk.tally)
+    share_out(node["branches"], walk.tally)
     visit["spread"], visit["next"] = sizes[0], 0
     position = start + sizes[0]
     sizes[0] = start
@@ -170,6 +171,7 @@ def _raise(node: Any, child: Any) -> None:
         child["column"],
     )
     node["by_level"], node["keys_at"] = child["by_level"], child["keys_at"]
+    node["n_terms"] = child["n_terms"]
     node["n_keys"], node["rest"], node["blank"] = child["n_keys"], child["rest"], child["blank"]
 
 

@@ -25,43 +25,60 @@ def branch_of(node: Any, keys: Array, targets: Array, value: float) -> Any:
     return choose(value != value, node["blank"], branch)
 
 
+@inline
+def tested_value(node: Any, keys: Array, targets: Array, layout: Array, row: int) -> float:
+    """Return what a node tests in a row: one cell, or a weighted sum that any blank makes blank."""
+    if node["n_terms"] == 0:
+        return value_at(layout, node["column"], row)
+    first, total = node["keys_at"] + node["n_keys"], 0.0
+    for term in range(first, first + node["n_terms"]):
+        total += keys[term] * value_at(layout, targets[term], row)
+    return total
+
+
 @kernel
 def descend(
     records: Array,
     keys: Array,
     targets: Array,
     layout: Array,
-    first_row: int,
+    root: int,
+    rows: Array,
     reached: Array,
-    moving: Array,
+    room: Array,
 ) -> None:
-    """Send rows from the root to a leaf, or to the first node that spreads them.
+    """Send rows from a root to a leaf, or to the first node that spreads them.
 
-    As many rows as `moving` holds step down together, so that their memory reads overlap.
+    A block of rows steps down together, so that their memory reads overlap.
     """
+    moving, places, stays = room[0], room[1], room[2]
     # Short rows that are stored whole are best asked for a block ahead.
     by_rows = len(layout) <= 64 and layout[0, STRIDE] > 8
-    for block in range(0, len(reached), len(moving)):
-        count = min(len(moving), len(reached) - block)
+    for block in range(0, len(rows), len(moving)):
+        count = min(len(moving), len(rows) - block)
         for i in range(count):
-            moving[i] = block + i
-            reached[block + i] = 0
-        for column in range(0, len(layout) if by_rows else 0, 8):
-            for row in range(first_row + block + count, first_row + block + 2 * count):
-                prefetch(layout[column, ADDRESS] + layout[column, STRIDE] * row)
-        while count > 0 and records[0]["branches"] > 0:
-            still = 0
+            moving[i], places[i], reached[block + i] = block + i, root, root
+        for i in range(block + count, min(block + 2 * count, len(rows)) if by_rows else 0):
+            for column in range(0, len(layout), 8):
+                prefetch(layout[column, ADDRESS] + layout[column, STRIDE] * rows[i])
+        while count > 0 and records[root]["branches"] > 0:
+            all_stay = True
             for i in range(count):
-                row = moving[i]
-                here = reached[unsigned(row)]
-                node = records[unsigned(here)]
-                value = value_at(layout, node["column"], first_row + row)
+                node = records[unsigned(places[i])]
+                value = tested_value(node, keys, targets, layout, rows[unsigned(moving[i])])
                 branch = branch_of(node, keys, targets, value)
-                child = choose(branch == SPREAD, here, node["first"] + branch)
-                reached[unsigned(row)] = child
-                moving[unsigned(still)] = row
-                still += (branch != SPREAD) & (records[unsigned(child)]["branches"] > 0)
-            count = still
+                child = choose(branch == SPREAD, places[i], node["first"] + branch)
+                stay = (branch != SPREAD) & (records[unsigned(child)]["branches"] > 0)
+                places[i], stays[i] = child, stay
+                all_stay &= stay
+            if not all_stay:
+                still = 0
+                for i in range(count):
+                    row, place, stay = moving[i], places[i], stays[i]
+                    moving[unsigned(still)], places[unsigned(still)] = row, place
+                    reached[unsigned(row)] = place
+                    still += stay
+                count = still
 
 
 @kernel
@@ -93,7 +110,7 @@ def blend(
                 if part > largest:
                     reached[i], largest = here, part
                 continue
-            value = value_at(layout, node["column"], rows[i])
+            value = tested_value(node, keys, targets, layout, rows[i])
             branch = branch_of(node, keys, targets, value)
             if branch != SPREAD:
                 stack[height] = node["first"] + branch

@@ -7,11 +7,11 @@ from treewright.model.nodes import MEAN, WEIGHT
 
 
 @kernel
-def breadth_first(records: Array, cut: Array, order: Array, renumbered: Array) -> int:
+def breadth_first(records: Array, cut: Array, roots: int, order: Array, renumbered: Array) -> int:
     """Copy the nodes that remain when those marked `cut` become leaves, and return their count."""
-    order[0], count, n_keys = 0, 1, 0
-    renumbered[0]["parent"], renumbered[0]["depth"] = -1, 0
-    index = 0
+    for root in range(roots):
+        order[root], renumbered[root]["parent"] = root, -1
+    index, count, n_keys = 0, roots, 0
     while index < count:
         old, new = records[order[index]], renumbered[index]
         new["share"] = old["share"]
@@ -19,7 +19,8 @@ def breadth_first(records: Array, cut: Array, order: Array, renumbered: Array) -
             new["first"], new["branches"], new["column"] = count, old["branches"], old["column"]
             new["by_level"], new["keys_at"], new["n_keys"] = old["by_level"], n_keys, old["n_keys"]
             new["rest"], new["blank"] = old["rest"], old["blank"]
-            n_keys += old["n_keys"]
+            new["n_terms"] = old["n_terms"]
+            n_keys += old["n_keys"] + old["n_terms"]
             for b in range(old["branches"]):
                 order[count] = old["first"] + b
                 renumbered[count]["parent"], renumbered[count]["depth"] = index, new["depth"] + 1
@@ -51,3 +52,45 @@ def split_gains(records: Array, stats: Array, criterion: int, gains: Array) -> N
             for s in range(1, stats.shape[1]):
                 rate = stats[parent, s] / stats[parent, WEIGHT]
                 gains[parent] += term(criterion, stats[child, s], weight, rate)
+
+
+@kernel
+def best_subtree(
+    records: Array, costs: Array, split_costs: Array, margin: float, cut: Array
+) -> None:
+    """Mark the nodes that cost no more as leaves than the best that can be made below them.
+
+    `costs` holds each node's cost as a leaf, and gets the cost of its best subtree.
+    """
+    for index in range(len(records) - 1, -1, -1):
+        node, below = records[index], split_costs[index]
+        for child in range(node["first"], node["first"] + node["branches"]):
+            below += costs[child]
+        cut[index] = node["branches"] == 0 or costs[index] <= below + margin
+        if not cut[index]:
+            costs[index] = below
+
+
+@kernel
+def weakest_links(records: Array, risks: Array, prices: Array, stack: Array) -> None:
+    """Find the price of a leaf from which each node is better as a leaf (Breiman et al. 1984)."""
+    for index in range(len(records) - 1, -1, -1):
+        price, last_count = 0.0, -1
+        # Newton's method on a concave, piecewise linear cost: it ends in a few exact steps.
+        while records[index]["branches"] > 0:
+            stack[0], height, risk, count = index, 1, 0.0, 0
+            while height > 0:
+                height -= 1
+                here = stack[height]
+                if here != index and prices[here] <= price:
+                    risk, count = risk + risks[here], count + 1
+                else:
+                    for b in range(records[here]["branches"]):
+                        stack[height] = records[here]["first"] + b
+                        height += 1
+            if count == last_count:
+                break
+            price, last_count = max(price, (risks[index] - risk) / (count - 1)), count
+        prices[index] = price
+    for index in range(1, len(records)):
+        prices[index] = min(prices[index], prices[records[index]["parent"]])

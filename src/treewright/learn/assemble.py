@@ -10,15 +10,15 @@ from treewright.learn.monotone import constrain
 from treewright.model.nodes import MEAN, NODE, WEIGHT, Nodes
 
 
-def renumber(records: Array, cut: Array) -> tuple[Array, Array, Array]:
+def renumber(records: Array, cut: Array, roots: int = 1) -> tuple[Array, Array, Array]:
     """Make leaves of the nodes marked `cut`, and put those that remain in breadth-first order.
 
     Returns their new records, where each was, and where each of their keys was.
     """
     order, renumbered = np.empty(len(records), np.int64), np.zeros(len(records), NODE)
-    count = breadth_first(np.require(records, requirements="W"), cut, order, renumbered)
+    count = breadth_first(np.require(records, requirements="W"), cut, roots, order, renumbered)
     order, renumbered = order[:count], renumbered[:count]
-    keys = ranges(records["keys_at"][order], renumbered["n_keys"])
+    keys = ranges(records["keys_at"][order], renumbered["n_keys"] + renumbered["n_terms"])
     return renumbered if count == len(records) else renumbered.copy(), order, keys
 
 
@@ -26,7 +26,12 @@ def cut_back(nodes: Nodes, cut: Array) -> Nodes:
     """Return a tree in which the marked nodes are leaves."""
     records, order, keys = renumber(nodes.records, cut)
     return Nodes(
-        records, nodes.keys[keys], nodes.targets[keys], nodes.stats[order], nodes.values[order]
+        records,
+        nodes.keys[keys],
+        nodes.targets[keys],
+        nodes.stats[order],
+        nodes.values[order],
+        nodes.terms,
     )
 
 

@@ -11,12 +11,13 @@ from treewright.kernels.binning import RANGES
 from treewright.kernels.bounds import decide_fates
 from treewright.kernels.histogram import KEPT, OPENED, Histograms, build, tabulate
 from treewright.kernels.sort import Sorter
-from treewright.kernels.tables import FOUND, Tables
+from treewright.kernels.tables import Tables
 from treewright.learn.bins import bins_of
 from treewright.learn.draft import Draft
-from treewright.learn.frontier import Frontier, Source
+from treewright.learn.frontier import Division, Frontier
 from treewright.learn.rank import handicaps
 from treewright.learn.search import Search, pairs
+from treewright.learn.source import Source
 from treewright.model.nodes import MEAN, SPREAD, SQUARES, WEIGHT
 from treewright.parallel import each, even_spans
 
@@ -33,14 +34,15 @@ _PRECISION = 1e-4
 """Subtraction is trusted while a node keeps this share of the weight and squares behind it."""
 
 
-def suits(search: Search) -> bool:
+def suits(search: Search, rows: int) -> bool:
     """Return whether to start from histograms: the table is large, and gains alone rank columns."""
     plan, data = search.plan, search.data
     return (
-        len(data) >= max(LARGE_TABLE, ROWS_PER_STATISTIC * data.width)
+        rows >= max(LARGE_TABLE, ROWS_PER_STATISTIC * data.width)
         and plan.criterion in ("gini", "entropy", "variance")
         and plan.numeric == "threshold"
         and not plan.quinlan
+        and plan.max_terms == 1
     )
 
 
@@ -127,16 +129,16 @@ class Binned(Source):
         self.search.collect(found, nodes, columns, work, job)
 
     def survey(self, limits: Array) -> Array:
-        search, found = self.search, np.empty(self.opened.shape, FOUND)
-        for family in search.families:
-            self._search(family.shape, *pairs(len(self.ids), family.columns), limits, found)
-        coarse = (~self.bins.single.all(axis=1) & ~search.nominal).nonzero()[0]
-        if len(coarse) == 0:
+        search, found = self.search, self.search.nothing(len(self.ids))
+        offered = search.offered(len(self.ids))
+        for shaped in search.by_shape(*pairs(offered)):
+            self._search(*shaped, limits, found)
+        nodes, columns = pairs(offered & ~self.bins.single.all(axis=1) & ~search.nominal)
+        if len(nodes) == 0:
             return found
         costs = handicaps(search, found, self.stats) + np.zeros(found.shape)
         best = np.where(found["gain"] >= 0, found["gain"] - costs, 0).max(axis=1, keepdims=True)
         bars = np.maximum(np.maximum(best, 0) + costs, search.plan.min_gain)
-        nodes, columns = pairs(len(self.ids), coarse)
 
         def decide(span: slice) -> None:
             tables = self._tabulate(nodes[span], columns[span])
@@ -153,24 +155,24 @@ class Binned(Source):
             )
 
         each(decide, search.chunks(np.full(len(nodes), 4 * self.n_bins)), search.plan.threads)
-        nodes, columns = ((self.opened > 0) & ~search.nominal).nonzero()
+        nodes, columns = pairs((self.opened > 0) & ~search.nominal)
         if len(nodes):
             choices = found["choices"].copy()  # the bars were set with these
-            self._search("threshold", nodes.copy(), columns.copy(), limits, found)
+            self._search("threshold", nodes, columns, limits, found)
             found["choices"] = choices
         return found
 
-    def descend(self, children: Array) -> tuple[Source | None, Frontier | None]:
+    def descend(self, division: Division, children: Array) -> tuple[Source | None, Frontier | None]:
         search, draft = self.search, self.draft
         is_large = draft.sizes[children] >= ROWS_PER_STATISTIC * search.data.width
         large, small = children[is_large], children[~is_large]
         if len(large) == 0:
-            return None, self._move(small)
+            return None, division.gather(small)
         parents, siblings = self._subtractions(large)
         helpers = np.setdiff1d(siblings[siblings >= 0], large)
         finished = np.setdiff1d(helpers, small)
         built = np.concatenate([large, finished, np.setdiff1d(helpers, finished)])
-        below = self._move(np.concatenate([built, np.setdiff1d(small, helpers)]))
+        below = division.gather(np.concatenate([built, np.setdiff1d(small, helpers)]))
         order = built.argsort()
         slots = np.full(len(built), -1)
         derived = (siblings >= 0).nonzero()[0]

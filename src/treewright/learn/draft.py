@@ -5,11 +5,11 @@ import numpy as np
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.errors import DataError
-from treewright.kernels.divide import Tally, count_all
+from treewright.kernels.divide import Pieces, Tally, count_roots
 from treewright.kernels.install import Keys, install
 from treewright.kernels.tables import Tables
 from treewright.learn.search import Search
-from treewright.model.nodes import NODE
+from treewright.model.nodes import NODE, Nodes
 
 MOST_NODES = 20_000_000
 _FIRST_ROOM = 512
@@ -17,34 +17,42 @@ _FIRST_ROOM = 512
 
 def _enlarged(array: Array, size: int) -> Array:
     larger = np.zeros((size, *array.shape[1:]), array.dtype)
-    larger.view(np.uint8)[: len(array) * (array.itemsize if array.ndim == 1 else 1)] = array.view(
-        np.uint8
-    )
+    larger.reshape(-1).view(np.uint8)[: array.nbytes] = array.reshape(-1).view(np.uint8)
     return larger
 
 
 class Draft:
     """The nodes so far, and what growth needs to remember about each."""
 
-    def __init__(self, data: Dataset) -> None:
-        self.n_nodes, self.n_keys = 1, 0
-        self.records = np.zeros(_FIRST_ROOM, NODE)
-        self.stats = np.zeros((_FIRST_ROOM, data.width))
-        self.sizes = np.zeros(_FIRST_ROOM, np.int64)
+    def __init__(self, data: Dataset, pieces: Pieces, starts: Array, room: int = 0) -> None:
+        """Start with a root for each run of pieces."""
+        roots = len(starts) - 1
+        room = max(room, roots, _FIRST_ROOM)
+        self.n_nodes, self.n_keys = roots, 0
+        self.records = np.zeros(room, NODE)
+        self.stats = np.zeros((room, data.width))
+        self.sizes = np.zeros(room, np.int64)
         """The number of pieces in each node."""
-        self.mixed = np.zeros(_FIRST_ROOM, bool)
+        self.mixed = np.zeros(room, bool)
         """Whether the targets in each node differ."""
-        self.places = np.zeros(_FIRST_ROOM, np.int64)
+        self.places = np.zeros(room, np.int64)
         """Where each new node's pieces are to be put, or -1."""
-        self.limits = np.zeros((_FIRST_ROOM, 2))
+        self.limits = np.zeros((room, 2))
         """The range within which monotone constraints keep each node's mean."""
-        self.keys = Keys(
-            np.zeros(_FIRST_ROOM), np.zeros(_FIRST_ROOM), np.zeros(_FIRST_ROOM, np.int32)
-        )
+        self.keys = Keys(np.zeros(room), np.zeros(room), np.zeros(room, np.int32))
         tally = Tally.of(1, data.width, data.classify)
-        self.mixed[0] = count_all(data.pieces, np.zeros(len(data), np.int32), tally)
-        self.stats[0], self.sizes[0] = tally.stats[1], len(data)
-        self.records["share"][0], self.limits[0] = 1.0, (-np.inf, np.inf)
+        count_roots(pieces, starts, np.zeros(starts[-1], np.int32), self.stats, self.mixed, tally)
+        self.sizes[:roots] = starts[1:] - starts[:-1]
+        self.records["share"][:roots], self.limits[:roots] = 1.0, (-np.inf, np.inf)
+
+    @staticmethod
+    def of(nodes: Nodes, data: Dataset) -> "Draft":
+        """Start with a tree's splits, and with some rows counted at its root only."""
+        draft = Draft(data, data.pieces, np.array([0, len(data)]), len(nodes))
+        draft.n_nodes, draft.n_keys = len(nodes), len(nodes.keys)
+        draft.records[: len(nodes)], draft.places[:] = nodes.records, -1
+        draft.keys = Keys(nodes.keys.copy(), nodes.keys.copy(), nodes.targets.copy())
+        return draft
 
     def _reserve(self, nodes: int, keys: int) -> None:
         if self.n_nodes + nodes > MOST_NODES:
@@ -77,3 +85,11 @@ class Draft:
             self.n_nodes,
             self.n_keys,
         )
+
+    def add_terms(self, node: int, columns: Array, weights: Array) -> None:
+        """Make the split that was given last, at `node`, a test of a weighted sum of columns."""
+        self._reserve(0, len(columns))
+        at = slice(self.n_keys, self.n_keys + len(columns))
+        self.keys.keys[at], self.keys.above[at], self.keys.targets[at] = weights, weights, columns
+        self.records["n_terms"][node], self.records["column"][node] = len(columns), columns[0]
+        self.n_keys = at.stop

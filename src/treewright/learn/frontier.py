@@ -1,15 +1,13 @@
-"""Nodes that wait to be split, with their rows, and what any source of statistics must offer."""
+"""Nodes with their rows, and the step that sends those rows to the nodes' children."""
 
-from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
 
 from treewright.arrays import Array, offsets
+from treewright.data.dataset import Dataset
 from treewright.kernels.divide import Pieces, Tally, divide, move
-from treewright.kernels.tables import Tables
 from treewright.learn.draft import Draft
-from treewright.learn.search import Search
 from treewright.parallel import each, spans
 
 DISCARD_ROOM = 64
@@ -26,54 +24,46 @@ class Frontier(NamedTuple):
     pieces: Pieces
 
     @staticmethod
+    def roots(*samples: Pieces) -> "Frontier":
+        """Return one root for each sample of rows."""
+        sizes = np.array([len(sample.rows) for sample in samples])
+        return Frontier(np.arange(len(samples)), offsets(sizes), Pieces.joined(samples))
+
+    @staticmethod
     def joined(parts: list["Frontier"]) -> "Frontier":
         """Return one frontier with the nodes of several."""
-        if len(parts) == 1:
-            return parts[0]
         sizes = np.concatenate([np.diff(part.starts) for part in parts])
-        pieces = Pieces(*map(np.concatenate, zip(*(part.pieces for part in parts), strict=True)))
+        pieces = Pieces.joined([part.pieces for part in parts])
         return Frontier(np.concatenate([part.ids for part in parts]), offsets(sizes), pieces)
 
     def part(self, nodes: slice) -> "Frontier":
         """Return a run of the nodes."""
         starts = self.starts[nodes.start : nodes.stop + 1]
-        return Frontier(
-            self.ids[nodes], starts - starts[0], self.pieces.take(slice(starts[0], starts[-1]))
-        )
+        pieces = self.pieces.take(slice(starts[0], starts[-1]))
+        return Frontier(self.ids[nodes], starts - starts[0], pieces)
+
+    def pieces_of(self, node: int) -> Pieces:
+        """Return the pieces of one node."""
+        return self.pieces.take(slice(self.starts[node], self.starts[node + 1]))
 
 
-class Source(ABC):
-    """The statistics of a frontier's nodes. Growth knows rows only through this."""
+class Division:
+    """The rows of some split nodes, routed. Making one counts them into the draft's children."""
 
-    centres: Array
-    """For a numeric target, the point about which each node's moments are taken."""
-
-    def __init__(self, search: Search, draft: Draft, frontier: Frontier) -> None:
-        self.search, self.draft, self.frontier = search, draft, frontier
-        self.ids = frontier.ids
-        self.stats = draft.stats[self.ids]
-        self.sizes = draft.sizes[self.ids]
-
-    @abstractmethod
-    def survey(self, limits: Array) -> Array:
-        """Return the best split of each node by each column that could be the node's best."""
-
-    @abstractmethod
-    def tables(self, nodes: Array, columns: Array) -> Tables:
-        """Return tables, with their cells' values, for pairs that have been surveyed."""
-
-    @abstractmethod
-    def descend(self, children: Array) -> tuple["Source | None", Frontier | None]:
-        """After `divide`, return a source for those children that it suits, and the others."""
-
-    def divide(self, nodes: Array) -> None:
-        """Send the rows of newly split nodes to their children, and count them there."""
-        draft, data, threads = self.draft, self.search.data, self.search.plan.threads
-        ids, starts, pieces = self.frontier
-        self.divided = nodes
+    def __init__(
+        self,
+        data: Dataset,
+        draft: Draft,
+        frontier: Frontier,
+        nodes: Array,
+        threads: int,
+        keep_shares: bool = False,
+    ) -> None:
+        self.draft, self.frontier, self.nodes, self.threads = draft, frontier, nodes, threads
+        ids, starts, pieces = frontier
         self.branch = np.empty(starts[-1], np.int32)
         self.most_branches = int(draft.records["branches"][ids[nodes]].max())
-        self.jobs = spans(offsets(self.sizes[nodes] * 2), threads)
+        self._jobs = spans(offsets(draft.sizes[ids[nodes]] * 2), threads)
 
         def job(span: slice) -> None:
             divide(
@@ -89,18 +79,19 @@ class Source(ABC):
                 self.branch,
                 draft.sizes,
                 draft.mixed,
+                keep_shares,
                 Tally.of(self.most_branches, data.width, data.classify),
             )
 
-        each(job, self.jobs, threads)
+        each(job, self._jobs, threads)
 
-    def _move(self, children: Array, moved: Array = _NOT_TRACKED) -> Frontier:
-        """Gather the pieces of some of the new children."""
+    def gather(self, children: Array, moved: Array = _NOT_TRACKED) -> Frontier:
+        """Return some of the children with their pieces. `moved` gets each piece's new position."""
         draft, (ids, starts, pieces) = self.draft, self.frontier
         new_starts = offsets(draft.sizes[children])
         draft.places[children] = new_starts[:-1]
         size = int(new_starts[-1])
-        to = Pieces.empty(size + DISCARD_ROOM * (len(self.jobs) + 1))
+        to = Pieces.empty(size + DISCARD_ROOM * (len(self._jobs) + 1))
 
         def job(index: int) -> None:
             move(
@@ -108,7 +99,7 @@ class Source(ABC):
                 pieces,
                 starts,
                 ids,
-                self.divided[self.jobs[index]],
+                self.nodes[self._jobs[index]],
                 self.branch,
                 draft.places,
                 to,
@@ -117,5 +108,5 @@ class Source(ABC):
                 np.empty(self.most_branches + DISCARD_ROOM, np.int64),
             )
 
-        each(job, range(len(self.jobs)), self.search.plan.threads)
+        each(job, range(len(self._jobs)), self.threads)
         return Frontier(children, new_starts, to.take(slice(0, size)))

@@ -1,22 +1,26 @@
 """The one way that trees grow: a level of nodes at a time, from any source of statistics."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
+from treewright.kernels.divide import Pieces
 from treewright.kernels.tables import Tables
 from treewright.learn import binned
 from treewright.learn.assemble import plain_values, renumber
 from treewright.learn.best_first import BestFirst
 from treewright.learn.cuts import place_cuts
 from treewright.learn.draft import Draft
-from treewright.learn.frontier import Frontier, Source
+from treewright.learn.frontier import Division, Frontier
 from treewright.learn.monotone import narrow
 from treewright.learn.plan import Plan
 from treewright.learn.presorted import Presorted
 from treewright.learn.rank import choose
 from treewright.learn.search import LENIENCY, Search
+from treewright.learn.source import Source
 from treewright.model.nodes import WEIGHT, Nodes
 from treewright.parallel import each, spans
 
@@ -26,14 +30,21 @@ _SORTED_CELLS = 4_000_000
 _NO_LIMITS = np.empty((0, 2))
 
 
-def grow(data: Dataset, plan: Plan) -> Nodes:
-    """Grow a tree on some rows, without pruning it."""
-    growth = _Growth(data, plan)
+def grow(data: Dataset, plan: Plan, samples: Sequence[Pieces] = ()) -> Nodes:
+    """Grow a tree on some rows, without pruning it.
+
+    Given samples of the rows, grow one tree on each, all together; their roots come first.
+    """
+    roots = Frontier.roots(*samples or [data.pieces])
+    growth = _Growth(data, plan, roots)
     search, draft = growth.search, growth.draft
-    waiting = []
-    if len(growth.growable(slice(0, 1))):
-        waiting.append(Frontier(np.zeros(1, np.int64), np.array([0, len(data)]), data.pieces))
-    if waiting and binned.suits(search):
+    growable = growth.growable(slice(0, len(roots.ids))).tolist()
+    waiting = (
+        [Frontier.joined([roots.part(slice(root, root + 1)) for root in growable])]
+        if growable
+        else []
+    )
+    if waiting and binned.suits(search, int(draft.sizes[0])):
         waiting = growth.exhaust(binned.Binned.of(search, draft, waiting[0]))
     if waiting:
         small = Frontier.joined(waiting)
@@ -46,9 +57,10 @@ def grow(data: Dataset, plan: Plan) -> Nodes:
 class _Growth:
     """The state of one growing tree."""
 
-    def __init__(self, data: Dataset, plan: Plan) -> None:
+    def __init__(self, data: Dataset, plan: Plan, roots: Frontier) -> None:
         self.data, self.plan = data, plan
-        self.search, self.draft = Search(data, plan), Draft(data)
+        self.search, self.draft = Search(data, plan), Draft(data, roots.pieces, roots.starts)
+        self.n_roots = len(roots.ids)
         self.best_first = BestFirst(plan.max_leaves) if plan.max_leaves else None
         self.done = 0.0
 
@@ -68,7 +80,7 @@ class _Growth:
             nodes = self._split(source)
             children = slice(first_child, draft.n_nodes)
             if len(nodes):
-                source.divide(nodes)
+                division = Division(self.data, draft, source.frontier, nodes, plan.threads)
                 if plan.directions is not None:
                     narrow(
                         draft.records,
@@ -84,7 +96,7 @@ class _Growth:
             if len(growable) == 0:
                 break
             draft.places[children] = -1
-            source, others = source.descend(growable)
+            source, others = source.descend(division, growable)
             left += [] if others is None else [others]
         return left
 
@@ -136,9 +148,12 @@ class _Growth:
         cut = (
             np.zeros(len(grown), bool) if self.best_first is None else self.best_first.unused(grown)
         )
-        records, order, keys = renumber(grown, cut)
+        records, order, keys = renumber(grown, cut, self.n_roots)
         low, high, targets = (array[keys] for array in draft.keys)
-        columns, stats = records["column"].repeat(records["n_keys"]), draft.stats[order]
+        columns, stats = (
+            records["column"].repeat(records["n_keys"] + records["n_terms"]),
+            draft.stats[order],
+        )
         cuts = place_cuts(low, high, columns, self.data, self.plan.quinlan)
         return Nodes(
             records, cuts, targets, stats, plain_values(records, stats, self.data.classify)

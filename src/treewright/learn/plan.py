@@ -38,6 +38,12 @@ class Plan:
     corrected: bool = False
     """Whether a column must pay for the number of splits that it had to choose from."""
     directions: Array | None = None
+    max_terms: int = 1
+    """The most columns in a linear split."""
+    banned: tuple[int, ...] = ()
+    max_features: int | None = None
+    """How many columns each node draws at random to choose from."""
+    seed: int = 0
     threads: int = 1
 
 

@@ -7,58 +7,73 @@ import numpy as np
 from treewright.arrays import Array
 from treewright.kernels.matrix import Matrix
 from treewright.kernels.route import blend, descend
-from treewright.model.nodes import Nodes
+from treewright.model.nodes import Nodes, Term
 from treewright.parallel import each, even_spans
+from treewright.schema import Schema
 
 _TOGETHER = 256
 _NO_ROWS = np.empty(0, np.int64)
 
 
+def term_values(term: Term, schema: Schema, matrix: Matrix, rows: Array) -> Array:
+    """Return what an equation's term is in some rows."""
+    values = matrix.values(term.column, rows)
+    if not term.levels:
+        return np.where(np.isfinite(values), values, term.blank)
+    known = values < len(schema.columns[term.column].levels)
+    return np.where(known, np.isin(values, term.levels), term.blank)
+
+
 class Arrivals(NamedTuple):
     """Where rows ended up."""
 
+    nodes: Nodes
+    matrix: Matrix
+    rows: Array
     leaves: Array
     """The node of each row's leaf. Of a row that was spread, the leaf with its largest piece."""
     spread: Array
-    """The rows that were spread over several leaves."""
+    """The positions of the rows that were spread over several leaves."""
     blended: Array
     """The values of those rows."""
 
-    def values(self, nodes: Nodes) -> Array:
-        """Return every row's class probabilities, or its number."""
-        values = nodes.values.take(self.leaves, axis=0)
+    def _taken(self, columns: slice) -> Array:
+        values = self.nodes.values[:, columns].take(self.leaves, axis=0)
         if len(self.spread):
-            values[self.spread] = self.blended
+            values[self.spread] = self.blended[:, columns]
+        return values
+
+    def values(self, schema: Schema) -> Array:
+        """Return every row's class probabilities, or its number."""
+        values = self._taken(slice(1 if self.nodes.terms else None))
+        for index, term in enumerate(self.nodes.terms, 1):
+            amounts = term_values(term, schema, self.matrix, self.rows)
+            values += self._taken(slice(index, index + 1)) * amounts[:, None]
         return values
 
 
-def route(nodes: Nodes, matrix: Matrix, threads: int) -> Arrivals:
-    """Send every row of a table down a tree."""
+def route(
+    nodes: Nodes, matrix: Matrix, threads: int, rows: Array | None = None, root: int = 0
+) -> Arrivals:
+    """Send some rows of a table, or all, down a tree."""
     tree, layout = (nodes.records, nodes.keys, nodes.targets), matrix.layout
-    leaves = np.empty(matrix.n_rows, np.int64)
+    sent = np.arange(matrix.n_rows, dtype=np.uint32) if rows is None else rows
+    leaves = np.empty(len(sent), np.int64)
 
     def walk(span: slice) -> None:
-        descend(*tree, layout, span.start, leaves[span], np.empty(_TOGETHER, np.int64))
+        descend(*tree, layout, root, sent[span], leaves[span], np.empty((3, _TOGETHER), np.int64))
 
-    each(walk, even_spans(matrix.n_rows, 4, threads), threads)
+    each(walk, even_spans(len(sent), 4, threads), threads)
     spread = (~nodes.is_leaf[leaves]).nonzero()[0] if nodes.spreads else _NO_ROWS
     blended = np.zeros((len(spread), nodes.values.shape[1]))
     if len(spread):
         reached = leaves[spread]
 
         def follow(span: slice) -> None:
-            stack, parts = np.empty(len(nodes), np.int64), np.empty(len(nodes))
-            blend(
-                *tree,
-                nodes.values,
-                layout,
-                spread[span],
-                reached[span],
-                blended[span],
-                stack,
-                parts,
-            )
+            room = np.empty(len(nodes), np.int64), np.empty(len(nodes))
+            own = sent[spread[span]]
+            blend(*tree, nodes.values, layout, own, reached[span], blended[span], *room)
 
         each(follow, even_spans(len(spread), 16, threads), threads)
         leaves[spread] = reached
-    return Arrivals(leaves, spread, blended)
+    return Arrivals(nodes, matrix, sent, leaves, spread, blended)

@@ -5,10 +5,11 @@ import numpy as np
 from treewright.arrays import Array, offsets
 from treewright.kernels.presorted import reorder, sort_columns, tabulate
 from treewright.kernels.sort import Sorter
-from treewright.kernels.tables import FOUND, Tables
+from treewright.kernels.tables import Tables
 from treewright.learn.draft import Draft
-from treewright.learn.frontier import DISCARD_ROOM, Frontier, Source
+from treewright.learn.frontier import DISCARD_ROOM, Division, Frontier
 from treewright.learn.search import Search, pairs
+from treewright.learn.source import Source
 from treewright.model.nodes import MEAN
 from treewright.parallel import GRAIN, each, spans
 
@@ -66,27 +67,33 @@ class Presorted(Source):
         return tables
 
     def survey(self, limits: Array) -> Array:
-        search = self.search
-        found = np.empty((len(self.ids), len(search.guides)), FOUND)
-        for family in search.families:
-            nodes, columns = pairs(len(self.ids), family.columns)
+        return self.survey_pairs(self.search.offered(len(self.ids)), limits)
+
+    def survey_pairs(self, offered: Array, limits: Array) -> Array:
+        """Return the best split of the marked pairs of a node and a column."""
+        search, found = self.search, self.search.nothing(len(self.ids))
+
+        def run(shape: str, nodes: Array, columns: Array) -> None:
             room = self._room(nodes, columns)
 
             def job(span: slice) -> Array:
-                tables = self._tabulate(nodes[span], columns[span], room[span], False)  # noqa: B023
-                return search.find(family.shape, tables, limits, False)[0]  # noqa: B023
+                tables = self._tabulate(nodes[span], columns[span], room[span], False)
+                return search.find(shape, tables, limits, False)[0]
 
             search.collect(found, nodes, columns, self.sizes[nodes], job)
+
+        for shaped in search.by_shape(*pairs(offered)):
+            run(*shaped)
         return found
 
     def tables(self, nodes: Array, columns: Array) -> Tables:
         return self._tabulate(nodes, columns, self._room(nodes, columns), True)
 
-    def descend(self, children: Array) -> tuple[Source, None]:
+    def descend(self, division: Division, children: Array) -> tuple[Source, None]:
         draft, threads, columns = self.draft, self.search.plan.threads, len(self.search.guides)
-        moved = np.empty(len(self.branch), np.uint32)
-        below = self._move(children, moved)
-        jobs = _pair_spans(self.sizes[self.divided], columns, threads)
+        moved = np.empty(len(division.branch), np.uint32)
+        below = division.gather(children, moved)
+        jobs = _pair_spans(self.sizes[division.nodes], columns, threads)
         size = int(below.starts[-1]) * columns
         room = size + DISCARD_ROOM * (len(jobs) + 1)
         entries = self.spare if len(self.spare) >= room else np.empty(room, np.int64)
@@ -97,17 +104,17 @@ class Presorted(Source):
                 self.entries,
                 self.frontier.starts,
                 self.ids,
-                self.divided,
+                division.nodes,
                 jobs[index].start,
                 jobs[index].stop,
                 columns,
-                self.branch,
+                division.branch,
                 moved,
                 draft.places,
                 draft.sizes,
                 entries,
                 size + DISCARD_ROOM * (index + 1),
-                np.empty(self.most_branches + DISCARD_ROOM, np.int64),
+                np.empty(division.most_branches + DISCARD_ROOM, np.int64),
             )
 
         each(job, range(len(jobs)), threads)

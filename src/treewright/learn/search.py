@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from treewright.kernels.groups import Bench, find_groups
 from treewright.kernels.intervals import find_intervals, find_three_ways
 from treewright.kernels.merge import MOST_CATEGORIES, find_merged
 from treewright.kernels.multiway import find_values
-from treewright.kernels.scan import find_thresholds
+from treewright.kernels.scan import NOTHING, find_thresholds
 from treewright.kernels.tables import FOUND, GUIDE, Rules, Tables
 from treewright.learn.plan import UNLIMITED, Plan
 from treewright.learn.significance import critical_chi2
@@ -25,6 +24,7 @@ CRITERIA = {
     "entropy": score.ENTROPY,
     "gain_ratio": score.ENTROPY,
     "chi2": score.CHI2,
+    "permutation": score.CHI2,
 }
 
 LENIENCY = 1 - 2e-8
@@ -35,13 +35,6 @@ _CHUNK = 600_000
 
 _NO_BRANCHES = np.empty(0, np.int32)
 _FOUND_BYTES = np.dtype((np.void, FOUND.itemsize))
-
-
-class Family(NamedTuple):
-    """Columns that are split in the same shape."""
-
-    shape: str
-    columns: Array
 
 
 def criterion_code(criterion: str, classify: bool) -> int:
@@ -75,18 +68,33 @@ class Search:
         self._has_nominal = bool(self.nominal.any())
         if plan.numeric == "three_way":
             self.guides["whole"] = [self._is_whole(position) for position in range(len(columns))]
-        shapes = list(dict.fromkeys([plan.numeric, plan.nominal, "threshold"]))
-        role = np.where(self.nominal, shapes.index(plan.nominal), 0)
-        role[self.guides["direction"] != 0] = shapes.index(
-            "threshold"
-        )  # two sides can be kept in order
-        families = (
-            Family(shape, (role == index).nonzero()[0]) for index, shape in enumerate(shapes)
-        )
-        self.families = [family for family in families if len(family.columns)]
-        self._family_of = np.empty(len(columns), np.int64)
-        for index, family in enumerate(self.families):
-            self._family_of[family.columns] = index
+        self._shapes = list(dict.fromkeys([plan.numeric, plan.nominal, "threshold"]))
+        self._shape_of = np.where(self.nominal, self._shapes.index(plan.nominal), 0)
+        # Only two sides can be kept in order.
+        self._shape_of[self.guides["direction"] != 0] = self._shapes.index("threshold")
+        self._used_shapes = sorted(set(self._shape_of.tolist()))
+        self._allowed = np.ones(len(columns), bool)
+        self._allowed[list(plan.banned)] = False
+
+    @cached_property
+    def random(self) -> np.random.Generator:
+        """The source of this tree's random draws. Only the growing thread uses it."""
+        return np.random.default_rng(self.plan.seed)
+
+    def offered(self, n_nodes: int) -> Array:
+        """Mark the columns that each of some nodes may choose from."""
+        if self.plan.max_features is None:
+            return self._allowed[None].repeat(n_nodes, axis=0)
+        lots = self.random.random((n_nodes, len(self._allowed))) + ~self._allowed
+        last = np.sort(lots, axis=1)[:, self.plan.max_features - 1, None]
+        drawn: Array = (lots <= last) & self._allowed
+        return drawn
+
+    def nothing(self, n_nodes: int) -> Array:
+        """Return a survey in which no column offers a split."""
+        found = np.zeros((n_nodes, len(self._allowed)), FOUND)
+        found["gain"] = NOTHING
+        return found
 
     def _is_whole(self, column: int) -> bool:
         values = self.data.matrix.values(column, self.data.pieces.rows)
@@ -144,14 +152,13 @@ class Search:
 
     def by_shape(self, nodes: Array, columns: Array) -> Iterator[tuple[str, Array, Array]]:
         """Yield the pairs of a node and a column that each shape of split has."""
-        for index, family in enumerate(self.families):
-            own = slice(None) if len(self.families) == 1 else self._family_of[columns] == index
-            if len(nodes[own]):
-                yield family.shape, nodes[own], columns[own]
+        for index in self._used_shapes:
+            own = slice(None) if len(self._used_shapes) == 1 else self._shape_of[columns] == index
+            if len(own_nodes := nodes[own]):
+                yield self._shapes[index], own_nodes, columns[own]
 
 
-def pairs(n_nodes: int, columns: Array) -> tuple[Array, Array]:
-    """Return every pair of a node and one of some columns, node by node."""
-    node, column = np.empty((2, n_nodes, len(columns)), np.int64)
-    node.T[:], column[:] = np.arange(n_nodes), columns
-    return node.ravel(), column.ravel()
+def pairs(marked: Array) -> tuple[Array, Array]:
+    """Return the node and the column of each marked pair, node by node."""
+    node, column = np.divmod(marked.ravel().nonzero()[0], marked.shape[1])
+    return node, column

@@ -152,7 +152,7 @@ def _assemble(listed: list[_Node], schema: Schema) -> Nodes:
             _expect(node.id == index < len(inherited), "the wrong id, or no parent")
             _expect(len(node.counts) == classes, "the wrong number of counts")
             _expect(len(node.value) == max(classes, 1), "the wrong number of values")
-            split, first, test = node.split, len(inherited), (0,) * 8
+            split, first, test = node.split, len(inherited), (0,) * 9
             count = len(split.blank) if split else 0
             _expect(node.children == tuple(range(first, first + count)), "the wrong children")
             if split is not None:
@@ -173,6 +173,7 @@ def _assemble(listed: list[_Node], schema: Schema) -> Nodes:
                     len(keyed),
                     rest,
                     blank,
+                    0,
                 )
                 keys += [key for key, _ in keyed]
                 targets += branches

@@ -1,12 +1,13 @@
 """A tree's nodes as flat arrays, the form in which kernels read and write them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from treewright.arrays import Array
+from treewright.arrays import Array, ranges
 
 SPREAD = -1
 """In place of a branch: the row goes down every branch, in pieces of each child's `share`."""
@@ -21,14 +22,28 @@ NODE = np.dtype(
         ("n_keys", "i4"),
         ("rest", "i4"),  # the branch of a value that no key takes
         ("blank", "i4"),  # the branch of a blank
+        ("n_terms", "i4"),  # a linear split's weights and columns follow its keys and targets
         ("parent", "i4"),
         ("depth", "i4"),
         ("share", "f8"),  # the part of a blank at the parent that comes to this node
-    ]
+    ],
+    align=True,
 )
 
 WEIGHT, MEAN, SQUARES = range(3)
 """Columns of a node's statistics. For classes, the weight is followed by each class's weight."""
+
+
+class Term(NamedTuple):
+    """A number that an equation takes from a row.
+
+    It is a column's value, or 1 if that value is one of `levels` and 0 if not.
+    """
+
+    column: int
+    levels: tuple[int, ...]
+    blank: float
+    """What a blank counts as. So does an infinite value, or a level not seen in training."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,26 +59,30 @@ class Nodes:
     stats: Array
     """For each node: weight and class weights, or weight, mean and sum of squared deviations."""
     values: Array
-    """What each node predicts: class probabilities, or one number."""
+    """What each node predicts: class probabilities, or a number and a factor for each term."""
+    terms: tuple[Term, ...] = ()
+    """What the equations in the leaves are made of, if there are any."""
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            getattr(self, field.name).flags.writeable = False
+        for array in self._arrays():
+            array.flags.writeable = False
 
-    def __reduce__(self) -> tuple[type["Nodes"], tuple[Array, ...]]:
-        return Nodes, tuple(getattr(self, field.name) for field in fields(self))
+    def _arrays(self) -> tuple[Array, ...]:
+        return self.records, self.keys, self.targets, self.stats, self.values
+
+    def __reduce__(self) -> tuple[type["Nodes"], tuple[object, ...]]:
+        return Nodes, (*self._arrays(), self.terms)
 
     def __len__(self) -> int:
         return len(self.records)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Nodes) and all(
-            np.array_equal(getattr(self, field.name), getattr(other, field.name))
-            for field in fields(self)
-        )
+        if not isinstance(other, Nodes) or self.terms != other.terms:
+            return False
+        return all(map(np.array_equal, self._arrays(), other._arrays()))
 
     def __hash__(self) -> int:
-        return hash(self.records.tobytes())
+        return hash(self.records["column"].tobytes())
 
     @cached_property
     def is_leaf(self) -> Array:
@@ -73,8 +92,11 @@ class Nodes:
 
     @cached_property
     def columns(self) -> list[int]:
-        """The columns that the tree tests."""
-        return sorted(set(self.records["column"][~self.is_leaf].tolist()))
+        """The columns that the tree needs."""
+        records = self.records
+        terms = self.targets[ranges(records["keys_at"] + records["n_keys"], records["n_terms"])]
+        tested = {*records["column"][~self.is_leaf].tolist(), *terms.tolist()}
+        return sorted(tested | {term.column for term in self.terms})
 
     @cached_property
     def spreads(self) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import tables
 import ydf
+from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treewright as tw
@@ -94,6 +95,19 @@ def predicting(rows, **settings):
     return {name: partial(model.predict, X[:rows]) for name, model in models.items()}
 
 
+def default_against(rows, peer):
+    """Return the work of the default tree, and of scikit-learn as a careful user would run it."""
+    X, y = tables.numeric(rows)
+    own = tw.TreeClassifier(n_jobs=THREADS)
+    return {"Treewright": partial(own.fit, X, y), "scikit-learn": partial(peer.fit, X, y)}
+
+
+def grid_search():
+    """Return a search over 8 prices for a leaf, with 5 folds."""
+    grid = {"ccp_alpha": np.geomspace(1e-4, 3e-2, 8)}
+    return GridSearchCV(DecisionTreeClassifier(), grid, cv=5, n_jobs=THREADS)
+
+
 def pure_noise():
     """Return the table on which the bounds on bins are least help."""
     return tables.numeric(MILLION)[0], np.random.default_rng(1).integers(2, size=MILLION)
@@ -117,6 +131,8 @@ CASES = {
     ),
     "small": partial(fitting, numeric(1000), ["scikit-learn"]),
     "wide": partial(fitting, numeric(2000, 2000), ["scikit-learn"]),
+    "default": partial(default_against, 5000, grid_search()),
+    "default-large": partial(default_against, MILLION, DecisionTreeClassifier(max_depth=8)),
     "predict": partial(predicting, MILLION, max_depth=8),
     "predict-deep": partial(predicting, MILLION),
     "predict-one": partial(predicting, 1, max_depth=8),

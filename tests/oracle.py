@@ -169,6 +169,12 @@ def holds(condition, value):
             )
 
 
+def tested(split, table):
+    if split.column is not None:
+        return table[split.column]
+    return sum(weight * table[name] for weight, name in split.terms)
+
+
 def reach(tree, table):
     """Return the part of each row that reaches each node, and which rows get there unspread."""
     parts, direct = {0: np.ones(table.height)}, {}
@@ -177,7 +183,7 @@ def reach(tree, table):
     taken = {}
     for step in steps:
         direct[step.node] = np.array(
-            [holds(step.condition, v) for v in table[step.split.column]], bool
+            [holds(step.condition, v) for v in tested(step.split, table)], bool
         )
         taken[parents[step.node]] = taken.get(parents[step.node], 0) + direct[step.node]
     for step in steps:

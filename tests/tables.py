@@ -4,6 +4,13 @@ import numpy as np
 import polars as pl
 
 import treewright as tw
+from treewright.data.encode import encode
+from treewright.learn.draft import Draft
+from treewright.learn.frontier import Frontier
+from treewright.learn.plan import plan_for
+from treewright.learn.presorted import Presorted
+from treewright.learn.search import Search
+from treewright.settings import ClassSettings
 
 POLICIES = ["learn", "branch", "majority", "impute", "fractional"]
 
@@ -42,3 +49,14 @@ def plain(classes=2, **settings):
     """Return an unpruned CART estimator, with some settings changed."""
     kind = tw.TreeClassifier if classes else tw.TreeRegressor
     return kind(**{"algorithm": "cart", "pruning": "none", **settings})
+
+
+def at_root(table, y, **settings):
+    """Return the root as a source, and each column's best split there."""
+    settings = ClassSettings(**settings)
+    data = encode(table, y, None, settings)
+    root = Frontier.roots(data.pieces)
+    source = Presorted.of(
+        Search(data, plan_for(settings, data)), Draft(data, root.pieces, root.starts), root
+    )
+    return source, source.survey(np.empty((0, 2)))

@@ -98,6 +98,7 @@ def test_a_rare_class_is_named_and_scoring_finishes(cli, tmp_path):
     (tmp_path / "t.csv").write_text("x,y\n" + "1,a\n" * 10 + "2,b\n" + "3,c\n" * 10)
     output = cli("fit", "t.csv", "-t", "y", "--json")
     assert json.loads(output.out)["classes"] == ["a", "b", "c"]
+    assert "the class 'b'" in output.err
 
 
 @pytest.mark.parametrize(
@@ -116,6 +117,11 @@ def test_a_rare_class_is_named_and_scoring_finishes(cli, tmp_path):
         ("fit credit.csv -t class -o credit.csv", 1, "also an input"),
         ("fit credit.csv -t class -o nowhere/m.json", 1, "folder that exists"),
         ("show credit.csv", 1, "not a Treewright model"),
+        ("evaluate --example iris --folds 200", 2, "only 150 rows"),
+        ("evaluate --example iris --costs setosa:rose=2", 2, "no class 'rose'"),
+        ("evaluate --example iris --costs setosa=2", 2, "ACTUAL:PREDICTED=COST"),
+        ("evaluate --example iris --compare depth=2", 2, "Did you mean 'max_depth'"),
+        ("fit --example iris --algorithm m5", 2, "for a numeric target"),
         ("predict", 2, "MODEL"),
         ("grow", 2, "grow"),
     ],
@@ -176,3 +182,58 @@ def test_a_terminal_gets_colour(cli):
     assert b"\x1b[" in os.read(ours, 4096)
     os.close(ours)
     os.close(theirs)
+
+
+def test_evaluate_compares_settings_as_python_does(cli):
+    arguments = [
+        "evaluate",
+        "credit.csv",
+        "-t",
+        "class",
+        "--algorithm",
+        "chaid",
+        "--folds",
+        3,
+        "--costs",
+        "bad:good=5",
+    ]
+    report = json.loads(cli(*arguments, "--compare", "c45 max-depth=2", "--json").out)
+    table, costs = tw.example("credit"), {"bad": {"good": 5}}
+    models = [
+        tw.TreeClassifier(algorithm="chaid", costs=costs),
+        tw.TreeClassifier(algorithm="c45", max_depth=2, costs=costs),
+    ]
+    expected = tw.evaluate(models, table.drop("class"), table["class"], folds=3)
+    assert [model["cost"] for model in report["models"]] == [
+        model.cost for model in expected.models
+    ]
+    assert all(
+        word in cli(*arguments).out for word in ("Accuracy", "AUC", "Recall", "Lift", "Cost")
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [("credit", "class"), ("credit", "existing_credits"), ("concrete", "strength")],
+)
+def test_evaluate_on_a_test_file_and_of_a_saved_tree_agree(cli, name, target):
+    table = tw.example(name)
+    table[:700].write_csv("train.csv")
+    table[700:].write_csv("test.csv")
+    settings = ["train.csv", "-t", target, "--algorithm", "c45"]
+    cli("fit", *settings, "-o", "m.json", "--no-score")
+    saved = json.loads(cli("evaluate", "m.json", "test.csv", "--json").out)["models"][0]
+    refitted = json.loads(cli("evaluate", *settings, "--test", "test.csv", "--json").out)["models"][
+        0
+    ]
+    assert saved["interval"] == refitted["interval"]
+    assert json.loads(cli("show", "m.json", "--subtrees", "--json").out)[-1]["leaves"] == 1
+
+
+def test_fit_points_out_ids_and_leaks(cli):
+    table = tw.example("credit").with_row_index("customer_id")
+    table.with_columns(defaulted=table["class"] == "bad").write_csv("t.csv")
+    warnings = cli("fit", "t.csv", "-t", "class").err.splitlines()
+    assert len(warnings) == 2
+    assert "'customer_id' looks like an id" in warnings[0]
+    assert "'defaulted' alone predicts" in warnings[1]

@@ -23,7 +23,12 @@ from treewright.settings import ALGORITHMS
 
 @pytest.mark.filterwarnings("ignore::treewright.TreewrightWarning")
 @parametrize_with_checks(
-    [kind(algorithm=a) for kind in (tw.TreeClassifier, tw.TreeRegressor) for a in ALGORITHMS]
+    [
+        kind(algorithm=a)
+        for kind in (tw.TreeClassifier, tw.TreeRegressor)
+        for a in ALGORITHMS
+        if (kind, a) != (tw.TreeClassifier, "m5")
+    ]
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

@@ -168,7 +168,7 @@ def test_class_weights_act_as_sample_weights():
     assert by_class == plain().fit(table, y, np.array([3, 1, 2])[y]).tree_
     balanced = plain(class_weight="balanced").fit(table[:150], np.minimum(y[:150], 1)).tree_
     assert balanced.nodes.stats[0] == pytest.approx([150, 75, 75])
-    with pytest.raises(tw.SettingError, match="no class '7'"):
+    with pytest.raises(tw.SettingError, match="no class 7"):
         plain(class_weight={7: 2}).fit(table, y)
 
 

@@ -107,7 +107,7 @@ def test_the_cut_and_its_neighbours_go_where_the_condition_says():
     assert oracle.values_by_conditions(tree, rows).argmax(axis=1).tolist() == [0, 0, 1]
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", [*ALGORITHMS, "m5"])
 @pytest.mark.parametrize(("low", "high"), [(1e9, 1e9 + 1), (1e-9, 3e-9), (0.1, 0.1)])
 def test_regression_leaves_are_exact(low, high, algorithm):
     X, y = np.arange(40.0)[:, None], [low] * 20 + [high] * 20

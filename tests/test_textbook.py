@@ -5,47 +5,36 @@ import re
 
 import numpy as np
 import pytest
+from tables import at_root
 
 import treewright as tw
-from treewright.data.encode import encode
-from treewright.learn.draft import Draft
-from treewright.learn.frontier import Frontier
-from treewright.learn.plan import plan_for
-from treewright.learn.presorted import Presorted
+from treewright.learn.permutation import permutation_p_values
 from treewright.learn.rank import log2_p_values
-from treewright.learn.search import Search
-from treewright.settings import ClassSettings
 
 MARKETING = tw.example("marketing")
 X, Y = MARKETING.drop("Outcome"), MARKETING["Outcome"]
 
 
-def at_root(criterion):
-    settings = ClassSettings(algorithm="id3", criterion=criterion)
-    data = encode(X, Y, None, settings)
-    root = Frontier.roots(data.pieces)
-    source = Presorted.of(
-        Search(data, plan_for(settings, data)), Draft(data, root.pieces, root.starts), root
-    )
-    return source.survey(np.empty((0, 2))), source.stats
-
-
 def test_the_scores_at_the_root():
-    entropy, gini, (chi2, stats) = at_root("entropy")[0], at_root("gini")[0], at_root("chi2")
+    entropy, gini, chi2 = (
+        at_root(X, Y, algorithm="id3", criterion=c)[1] for c in ("entropy", "gini", "chi2")
+    )
+    source = at_root(X, Y, algorithm="id3", criterion="permutation")[0]
     scores = [
         entropy["gain"] / 14,
         entropy["information"],
         entropy["gain"] / 14 / entropy["information"],
         gini["gain"] / 14,
         chi2["gain"],
-        2 ** log2_p_values(chi2, stats, True),
+        2 ** log2_p_values(chi2, source.stats, True),
+        permutation_p_values(source, chi2, np.empty((0, 2))),
     ]
     assert np.vstack(scores).T.round(4).tolist() == [
-        [0.6007, 3.3249, 0.1807, 0.2925, 8.9185, 0.5399],
-        [0.2467, 1.5774, 0.1564, 0.1163, 3.5467, 0.1698],
-        [0.0500, 1.5774, 0.0317, 0.0306, 0.9333, 0.6271],
-        [0.1518, 1.0000, 0.1518, 0.0918, 2.8000, 0.0943],
-        [0.0481, 0.9852, 0.0488, 0.0306, 0.9333, 0.3340],
+        [0.6007, 3.3249, 0.1807, 0.2925, 8.9185, 0.5399, 1.0000],
+        [0.2467, 1.5774, 0.1564, 0.1163, 3.5467, 0.1698, 0.3007],
+        [0.0500, 1.5774, 0.0317, 0.0306, 0.9333, 0.6271, 0.8002],
+        [0.1518, 1.0000, 0.1518, 0.0918, 2.8000, 0.0943, 0.2657],
+        [0.0481, 0.9852, 0.0488, 0.0306, 0.9333, 0.3340, 0.5804],
     ]
 
 
@@ -62,17 +51,60 @@ def test_only_p_values_resist_the_date(criterion, column):
 def test_the_id3_tree():
     tree = tw.TreeClassifier(algorithm="id3").fit(X.drop("Date"), Y).tree_
     assert str(tree).splitlines() == [
-        "Outcome  (Responded 64%, n=14)",
-        "├─ District = Rural → Responded  (100%, n=4, leaf 1)",
-        "├─ District = Suburban *  (Nothing 60%, n=5)",
-        "│  ├─ Income = High * → Nothing  (100%, n=3, leaf 2)",
-        "│  └─ Income = Low → Responded  (100%, n=2, leaf 3)",
-        "└─ District = Urban  (Responded 60%, n=5)",
-        "   ├─ Previous Customer = No * → Responded  (100%, n=3, leaf 4)",
-        "   └─ Previous Customer = Yes → Nothing  (100%, n=2, leaf 5)",
+        "Outcome  (9 of 14 Responded)",
+        "├─ District = Rural → Responded 100%  (4 of 4, leaf 1)",
+        "├─ District = Suburban *  (3 of 5 Nothing)",
+        "│  ├─ Income = High * → Nothing 100%  (3 of 3, leaf 2)",
+        "│  └─ Income = Low → Responded 100%  (2 of 2, leaf 3)",
+        "└─ District = Urban  (3 of 5 Responded)",
+        "   ├─ Previous Customer = No * → Responded 100%  (3 of 3, leaf 4)",
+        "   └─ Previous Customer = Yes → Nothing 100%  (2 of 2, leaf 5)",
         "* also takes blanks and unlisted values, unless a branch beside it names them.",
     ]
     assert (tree.n_nodes, tree.n_leaves, tree.depth) == (8, 5, 2)
+
+
+def test_a_larger_tree_fits_the_training_rows_as_well_and_the_held_out_rows_worse(tmp_path):
+    held = np.isin(np.arange(1, 15), [2, 5, 7, 11])
+    training, test = (X.filter(~held), Y.filter(~held)), (X.filter(held), Y.filter(held))
+    small = tw.TreeClassifier(algorithm="id3").fit(X.drop("Date"), Y).tree_
+    assert tw.evaluate(small, *training).accuracy == tw.evaluate(small, *test).accuracy == 1
+    # The large tree, written as a file by hand, then counted.
+    tests = [
+        "Previous Customer",
+        "House Type",
+        "House Type",
+        "District",
+        None,
+        "Income",
+        None,
+        None,
+        "District",
+    ]
+    levels = {column.name: column.levels for column in small.schema.columns}
+    small.save(tmp_path / "m.json")
+    file, nodes, first = json.loads((tmp_path / "m.json").read_text()), [], 1
+    for index, name in enumerate(tests + [None] * 8):
+        nodes.append({"id": index, "weight": 0, "counts": [0, 0], "value": [0.5, 0.5]})
+        if name:
+            count = len(levels[name])
+            split = {
+                "levels": levels[name],
+                "branches": [*range(count), 0],
+                "blank": np.eye(count)[0].tolist(),
+            }
+            nodes[-1] |= {
+                "split": {"column": name, **split},
+                "children": [*range(first, first + count)],
+            }
+            first += count
+    (tmp_path / "m.json").write_text(json.dumps(file | {"nodes": nodes}))
+    large = tw.load(tmp_path / "m.json").recount(*training)
+    assert tw.evaluate(large, *training).accuracy == 1
+    weights = dict(large.to_table().select("leaf", "weight").rows())
+    assert [weights[leaf] == 0 for leaf in large.apply(test[0])] == [True, False, False, True]
+    assert (large.predict(test[0]) == test[1].to_numpy())[1:3].tolist() == [True, False]
+    assert large.prune("reduced_error", *test).n_leaves < large.n_leaves
 
 
 J48_FILES = """breast-cancer contact-lenses credit-g diabetes glass ionosphere

@@ -49,7 +49,7 @@ def test_leaf_numbers_are_those_printed():
     table, y, _ = random_table(0, 200)
     tree = plain(max_depth=4).fit(table, y).tree_
     for leaf, count in enumerate(np.bincount(tree.apply(table))[1:], 1):
-        assert f"n={count}, leaf {leaf})" in str(tree)
+        assert f"of {count}, leaf {leaf})" in str(tree)
 
 
 def test_the_printed_tree_says_where_blanks_go():

@@ -4,15 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from treewright.assess import evaluate as evaluate
     from treewright.data.examples import example as example
     from treewright.data.read import read_table as read_table
     from treewright.errors import DataError as DataError
     from treewright.errors import FileError as FileError
     from treewright.errors import SettingError as SettingError
+    from treewright.errors import SuspectColumnWarning as SuspectColumnWarning
     from treewright.errors import TreewrightError as TreewrightError
     from treewright.errors import TreewrightWarning as TreewrightWarning
     from treewright.estimators import TreeClassifier as TreeClassifier
     from treewright.estimators import TreeRegressor as TreeRegressor
+    from treewright.evaluation.report import Evaluation as Evaluation
     from treewright.tree import Tree as Tree
     from treewright.tree import load as load
 
@@ -21,13 +24,16 @@ __version__ = "0.1.0"
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
     "DataError": "errors",
+    "Evaluation": "evaluation.report",
     "FileError": "errors",
     "SettingError": "errors",
+    "SuspectColumnWarning": "errors",
     "Tree": "tree",
     "TreeClassifier": "estimators",
     "TreeRegressor": "estimators",
     "TreewrightError": "errors",
     "TreewrightWarning": "errors",
+    "evaluate": "assess",
     "example": "data.examples",
     "load": "tree",
     "read_table": "data.read",

@@ -29,13 +29,17 @@ class TreewrightWarning(UserWarning):
     """The work went on, but the data was not quite as expected."""
 
 
-def warn(message: str) -> None:
+class SuspectColumnWarning(TreewrightWarning):
+    """A column looks like an id, or like a leak of the target."""
+
+
+def warn(message: str, kind: type[TreewrightWarning] = TreewrightWarning) -> None:
     """Issue a warning that points at the first caller outside Treewright."""
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith("treewright."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, TreewrightWarning, stacklevel=level)
+    warnings.warn(message, kind, stacklevel=level)
 
 
 def listing(items: Iterable[object], most: int = _MOST_LISTED) -> str:

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from treewright.arrays import Array
 from treewright.data.encode import encode
 from treewright.learn.assemble import importances
-from treewright.learn.fit import fit
+from treewright.learn.fit import fit_and_advise
 from treewright.learn.plan import criterion_of
 from treewright.learn.predict import Arrivals
 from treewright.learn.search import criterion_code
@@ -33,7 +33,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
             warnings.warn(message, DataConversionWarning, stacklevel=2)
         data = encode(X, y, sample_weight, settings)
-        self.tree_ = Tree(fit(data, settings), data.schema)
+        self.tree_ = Tree(fit_and_advise(data, settings), data.schema)
         self.n_features_in_ = len(data.schema.columns)
         self.__dict__.pop("feature_names_in_", None)
         if data.schema.named:

@@ -29,3 +29,11 @@ def watching(listener: Listener | None) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+@contextmanager
+def part(start: float, end: float) -> Iterator[None]:
+    """Make a block's reports count as one stretch of the work around it."""
+    outer = _listener.get()
+    with watching(outer and (lambda done: outer(start + done * (end - start)))):
+        yield

@@ -2,7 +2,10 @@
 
 from typing import Literal, TypeAlias
 
+import numpy as np
 from msgspec import Struct
+
+from treewright.arrays import Array
 
 Kind: TypeAlias = Literal[
     "numeric", "nominal", "ordered", "boolean", "date", "datetime", "time", "duration"
@@ -32,6 +35,21 @@ class Target(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
     name: str
     classes: tuple[Label, ...] = ()
+    costs: tuple[tuple[float, ...], ...] = ()
+    """The cost of each prediction (inner) for each actual class (outer), if mistakes differ."""
+
+    @property
+    def cost_matrix(self) -> Array:
+        """The costs, or 1 for every mistake."""
+        return np.array(self.costs) if self.costs else 1 - np.eye(len(self.classes))
+
+    def decide(self, chances: Array) -> Array:
+        """Return the position of the likeliest class in each row, or of the cheapest prediction."""
+        if not self.costs:
+            return np.asarray(chances.argmax(axis=1))
+        # Plain sums, because a matrix product may round one row and many rows differently.
+        expected = sum(chances[:, [k]] * row for k, row in enumerate(self.cost_matrix))
+        return np.asarray(np.argmin(expected, axis=1))
 
 
 class Schema(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

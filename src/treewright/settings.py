@@ -78,10 +78,12 @@ def _are_class_weights(value: Any) -> bool:
     return isinstance(value, str) and value == "balanced"
 
 
-ALGORITHMS = ("auto", "cart", "c45", "id3", "chaid")
-SPLITS = ("binary", "multiway", "merged", "groups", "threshold", "intervals", "three_way")
+ALGORITHMS = ("auto", "cart", "c45", "id3", "chaid", "m5")
+SPLITS = ("binary", "multiway", "merged", "groups", "threshold", "intervals", "three_way", "linear")
+PRUNING = ("none", "teacher", "cost_complexity", "pessimistic", "reduced_error", "mdl")
 MISSING = ("learn", "branch", "majority", "impute", "fractional")
 
+SHARE = number("a share between 0 and 1", lambda value: 0 < value < 1)
 _WEIGHT = number("a weight of at least 1, or a share between 0 and 1", lambda value: value > 0)
 
 
@@ -98,14 +100,15 @@ class Settings:
         one_of(*ALGORITHMS), "A preset of criterion, splits, missing and pruning.", "auto"
     )
     criterion: str | None = setting(
-        one_of("gini", "entropy", "gain_ratio", "chi2", "variance"), "How splits are scored."
+        one_of("gini", "entropy", "gain_ratio", "chi2", "permutation", "variance"),
+        "How splits are scored.",
     )
     splits: str | Sequence[str] | None = setting(
         Allowed(f"one or more of {listing(SPLITS)}", _are_splits, str, "NAME,.."),
         "The shapes of splits.",
     )
     missing: str | None = setting(one_of(*MISSING), "Where blanks go.")
-    pruning: str | None = setting(one_of("none", "pessimistic"), "How the grown tree is cut back.")
+    pruning: str | None = setting(one_of(*PRUNING), "How the grown tree is cut back.")
     max_depth: int | None = setting(whole(0), "The most tests on the way to a leaf.")
     max_leaf_nodes: int | None = setting(whole(1), "The most leaves; the best splits come first.")
     min_samples_leaf: float | None = setting(_WEIGHT, "The least weight in a leaf.")
@@ -122,8 +125,26 @@ class Settings:
     )
     significance: float | None = setting(
         number("a number above 0 and at most 1", lambda value: 0 < value <= 1),
-        "The largest adjusted p-value at which chi2 splits and merged categories stay apart.",
+        "The largest p-value at which chi2 and permutation split, and merged levels stay apart.",
     )
+    ccp_alpha: float | None = setting(
+        number("a number of at least 0", lambda value: value >= 0),
+        "The price of a leaf in cost-complexity pruning; cross-validated by default.",
+    )
+    ccp_risk: str | None = setting(
+        one_of("gini", "entropy", "errors"),
+        "What that price is set against: the criterion's impurity by default, errors with costs.",
+    )
+    ccp_folds: int = setting(whole(2), "The folds that choose the price of a leaf.", 5)
+    ccp_rule: str = setting(
+        one_of("best", "one_se"),
+        "Take the best price, or the highest within one standard error of it.",
+        "best",
+    )
+    validation_fraction: float = setting(
+        SHARE, "The share of rows that reduced-error pruning holds out.", 1 / 3
+    )
+    max_terms: int = setting(whole(2), "The most columns in a linear split.", 3)
     monotonic_cst: Mapping[str, int] | Sequence[int] | None = setting(
         Allowed(
             "1, -1 or 0 for each column, by name or in order",
@@ -166,6 +187,15 @@ class ClassSettings(Settings):
             "CLASS=X,..",
         ),
         "A factor on the weight of each class's rows.",
+    )
+    costs: Any = setting(
+        Allowed(
+            "a cost by actual class and then by predicted class",
+            lambda value: not isinstance(value, str) and hasattr(value, "__len__"),
+            lambda text: {tuple(pair.split(":", 1)): x for pair, x in _pairs(text, float).items()},
+            "ACTUAL:PREDICTED=X,..",
+        ),
+        "The cost of each kind of mistake. Those not named cost 1.",
     )
     confidence: float = setting(
         number("a number above 0 and at most 0.5", lambda value: 0 < value <= 0.5),

@@ -1,3 +1,4 @@
+# ruff: noqa: PLC0415
 """The public `Tree`.
 
 Modules that load Numba or Polars are imported where they are used, so that printing a saved
@@ -18,10 +19,12 @@ from treewright.model.nodes import Nodes
 from treewright.model.split import Split, split_at
 from treewright.parallel import GRAIN, thread_count
 from treewright.schema import Schema
+from treewright.settings import ClassSettings
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from treewright.data.dataset import Dataset
     from treewright.learn.predict import Arrivals
 
 
@@ -71,12 +74,14 @@ class Tree:
         return self._decide(self._nodes.values)
 
     def _decide(self, values: Array) -> Array:
-        return self.classes[values.argmax(axis=1)] if len(self.classes) else values[:, 0]
+        return (
+            self.classes[self._schema.target.decide(values)] if len(self.classes) else values[:, 0]
+        )
 
     def _route(self, rows: Any, n_jobs: int | None, owner: str = "the tree") -> "Arrivals":
-        from treewright.data.frames import frame_of  # noqa: PLC0415
-        from treewright.data.match import match  # noqa: PLC0415
-        from treewright.learn.predict import route  # noqa: PLC0415
+        from treewright.data.frames import frame_of
+        from treewright.data.match import match
+        from treewright.learn.predict import route
 
         frame = frame_of(rows)
         threads = thread_count(n_jobs) if frame.n_rows * 8 > GRAIN else 1
@@ -85,6 +90,8 @@ class Tree:
         )
 
     def _predicted(self, arrivals: "Arrivals") -> Array:
+        if self._nodes.terms:
+            return arrivals.values(self._schema)[:, 0]
         predictions = self._predictions.take(arrivals.leaves)
         if len(arrivals.spread):
             predictions[arrivals.spread] = self._decide(arrivals.blended)
@@ -106,11 +113,66 @@ class Tree:
 
     def predict_table(self, rows: Any, *, n_jobs: int | None = None) -> "pl.DataFrame":
         """Return each row's `prediction`, its probability `p_<class>` of each class, and `leaf`."""
-        from treewright.export.table import prediction_table  # noqa: PLC0415
+        from treewright.export.table import prediction_table
 
         arrivals = self._route(rows, n_jobs)
         leaves = self._nodes.leaf_numbers.take(arrivals.leaves)
         return prediction_table(self._schema, arrivals.values(self._schema), leaves)
+
+    def _encoded(self, X: Any, y: Any, sample_weight: Any) -> "Dataset | None":
+        from treewright.data.encode import encode_like
+
+        if X is None:
+            return None
+        return encode_like(self._schema, self._nodes.columns, X, y, sample_weight)
+
+    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> "Tree":
+        """Return a tree with the same splits, whose counts and predictions come from other rows."""
+        from treewright.learn.pruning.by_name import recounted
+
+        data = self._encoded(X, y, sample_weight)
+        return Tree(recounted(self._nodes, self._schema, data), self._schema)
+
+    def prune(
+        self,
+        method: str,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        ccp_alpha: float | None = None,
+        ccp_risk: str | None = None,
+        confidence: float = ClassSettings.confidence,
+    ) -> "Tree":
+        """Return a pruned tree.
+
+        "reduced_error" takes held-out rows, and "pessimistic" the training rows. "mdl" needs none.
+        "cost_complexity" takes `ccp_alpha`, or held-out rows to choose among `subtrees` by.
+        """
+        from treewright.learn.pruning.by_name import pruned
+
+        settings = ClassSettings(ccp_alpha=ccp_alpha, ccp_risk=ccp_risk, confidence=confidence)
+        data = self._encoded(X, y, sample_weight)
+        return Tree(pruned(method, self._nodes, self._schema, data, settings), self._schema)
+
+    def subtrees(
+        self,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        ccp_risk: str | None = None,
+    ) -> "pl.DataFrame":
+        """Return the nested subtrees of cost-complexity pruning, from the largest to one leaf.
+
+        Each has its `ccp_alpha`, `leaves`, `training_error` and, on any rows given, `error`.
+        """
+        import polars as pl
+
+        from treewright.learn.pruning.by_name import subtree_columns
+
+        data, settings = self._encoded(X, y, sample_weight), ClassSettings(ccp_risk=ccp_risk)
+        return pl.DataFrame(subtree_columns(self._nodes, self._schema, data, settings)[1])
 
     def split(self, node: int = 0) -> Split | None:
         """Return the split at a node of `to_table`, or None at a leaf."""
@@ -122,7 +184,7 @@ class Tree:
 
     def to_table(self) -> "pl.DataFrame":
         """Return one row for each node, in the order in which the tree is printed."""
-        from treewright.export.table import node_table  # noqa: PLC0415
+        from treewright.export.table import node_table
 
         return node_table(self._nodes, self._schema)
 

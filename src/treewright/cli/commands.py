@@ -2,17 +2,25 @@
 """The commands and their options."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from treewright import __version__
 from treewright.cli import terminal
-from treewright.cli.flags import with_settings
-from treewright.errors import FileError, counted
-
-if TYPE_CHECKING:
-    from treewright.tree import Tree
+from treewright.cli.flags import parse_settings, with_settings
+from treewright.cli.options import (
+    Data,
+    Drop,
+    Example,
+    Json,
+    Model,
+    Target,
+    Task,
+    Weight,
+    check_output,
+)
+from treewright.errors import SettingError, counted
 
 app = typer.Typer(
     help="Small, exact decision trees. Start with: treewright fit --example credit",
@@ -21,31 +29,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-
-Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved tree.")]
-Data = Annotated[
-    Path | None, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet or ARFF file.")
-]
-Target = Annotated[
-    str | None, typer.Option("--target", "-t", metavar="COLUMN", help="The column to predict.")
-]
-Example = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="In place of DATA: marketing, iris, credit or concrete."),
-]
-Task = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME", help="classification or regression; guessed from the target by default."
-    ),
-]
-Weight = Annotated[str | None, typer.Option(metavar="COLUMN", help="A column of row weights.")]
-Drop = Annotated[
-    list[str] | None, typer.Option(metavar="COLUMN", help="A column to leave out. Repeatable.")
-]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-
-_MOST_LINES = 400
 
 
 def _version(asked: bool) -> None:
@@ -66,39 +49,6 @@ def start(
         print(context.get_help())
 
 
-def _check_output(output: Path | None, *inputs: Path | None) -> None:
-    """Refuse a place to write before any work is done."""
-    if output is None:
-        return
-    if output.is_dir() or not output.parent.is_dir():
-        raise FileError(f"Cannot write {str(output)!r}. Name a file in a folder that exists.")
-    if output.exists() and any(
-        given and given.exists() and output.samefile(given) for given in inputs
-    ):
-        raise FileError(f"{str(output)!r} is also an input. Choose another name for the output.")
-
-
-def _summary(tree: "Tree") -> dict[str, Any]:
-    from treewright.export.records import node_records
-
-    return {
-        "target": tree.schema.target.name,
-        "classes": tree.schema.target.classes,
-        "n_leaves": tree.n_leaves,
-        "n_nodes": tree.n_nodes,
-        "depth": tree.depth,
-        "nodes": node_records(tree.nodes, tree.schema),
-    }
-
-
-def _print_tree(tree: "Tree", depth: int | None) -> None:
-    from treewright.export.text import lines
-
-    terminal.show(lines(tree.nodes, tree.schema, depth))
-    shown = "" if depth is None or depth >= tree.depth else f", shown to depth {depth}"
-    terminal.say("", f"{counted(tree.n_leaves, 'leaf')}, depth {tree.depth}{shown}")
-
-
 @app.command()
 @with_settings
 def fit(
@@ -117,45 +67,111 @@ def fit(
     chosen: dict[str, Any],
 ) -> None:
     """Learn a tree from a table, and print it with a held-out score."""
-    from treewright.cli.inputs import prepare
-    from treewright.evaluate.held_out import held_out_score
-    from treewright.learn import fit as learner
+    from treewright.cli.display import print_tree, readable_depth, summary
+    from treewright.cli.inputs import read_job
+    from treewright.evaluation.compare import quick
+    from treewright.learn.fit import fit_and_advise
     from treewright.tree import Tree
 
-    _check_output(output, data)
-    job = prepare(data, example, target, task, weight, drop or [], chosen)
+    check_output(output, data)
+    job = read_job(data, example, target, task, weight, drop or [], chosen)
+    rows, settings, _ = candidate = job.candidate(chosen)
     with terminal.working("Growing"):
-        tree = Tree(learner.fit(job.data, job.settings), job.data.schema)
+        tree = Tree(fit_and_advise(rows, settings), rows.schema)
     if output is not None:
         tree.save(output)
     with terminal.working("Scoring"):
-        result = held_out_score(job.data, job.settings) if score else None
+        result = quick(candidate._replace(nodes=tree.nodes)) if score else None
     if json:
+        saved = output and str(output)
         terminal.show_json(
-            {
-                "rows": len(job.data),
-                "score": result,
-                "model": output and str(output),
-                **_summary(tree),
-            }
+            {"rows": len(rows), "model": saved, "evaluation": result, **summary(tree)}
         )
         return
-    classes = tree.schema.target.classes
-    terminal.say(
-        f"{job.name}: {counted(len(job.data), 'row')}, {counted(len(tree.schema.columns), 'column')}. "
-        f"Predicting {tree.schema.target.name!r} as {counted(len(classes), 'class') if classes else 'a number'}.",
-        "",
-    )
-    too_many = tree.n_nodes > _MOST_LINES
-    _print_tree(
-        tree, max(int(tree.nodes.records["depth"][_MOST_LINES]) - 1, 1) if too_many else None
-    )
+    task = counted(len(tree.classes), "class") if job.classify else "a number"
+    size = f"{counted(len(rows), 'row')}, {counted(len(tree.schema.columns), 'column')}"
+    terminal.say(f"{job.name}: {size}. Predicting {job.y.name!r} as {task}.", "")
+    print_tree(tree, readable_depth(tree))
+    if tree.n_leaves == 1 and settings.algorithm == "auto" and rows.pieces.y.std() > 0:
+        terminal.say("No split does better than chance. To fit every row, use --algorithm id3.")
     if result is not None:
-        terminal.say(
-            f"Held-out {result.metric} {result.value:.3g} ({result.method}); baseline {result.baseline:.3g}"
-        )
+        terminal.show([[("strong", result.headline())]])
     if output is not None:
         terminal.say(f"Saved to {output}")
+
+
+@app.command()
+@with_settings
+def evaluate(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[MODEL] DATA", help="A table, or a saved tree and rows to test it on."
+        ),
+    ] = None,
+    *,
+    target: Target = None,
+    example: Example = None,
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help="cv, holdout, loo or bootstrap.")
+    ] = "cv",
+    folds: Annotated[int, typer.Option(metavar="N", help="The folds of cv.")] = 10,
+    repeats: Annotated[
+        int | None, typer.Option(metavar="N", help="Rounds: 1, or 50 bootstraps.")
+    ] = None,
+    holdout: Annotated[
+        float, typer.Option(metavar="X", help="The share that holdout tests on.")
+    ] = 0.3,
+    test: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Test on this table instead.")
+    ] = None,
+    compare: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SETTINGS", help='Also score these, as in "c45 max-depth=3". Repeatable.'
+        ),
+    ] = None,
+    positive: Annotated[
+        str | None, typer.Option(metavar="CLASS", help="The class for lift and gains.")
+    ] = None,
+    task: Task = None,
+    weight: Weight = None,
+    drop: Drop = None,
+    json: Json = False,
+    chosen: dict[str, Any],
+) -> None:
+    """Score settings on held-out rows, or a saved tree on a table."""
+    from treewright.cli.inputs import read_job, read_rows
+    from treewright.data.encode import encode_like
+    from treewright.evaluation import compare as comparing
+    from treewright.evaluation.trials import Design
+    from treewright.tree import load
+
+    model, data = (paths[:-1], paths[-1]) if paths else ([], None)
+    if model:
+        if len(model) > 1 or chosen or compare or test or example:
+            raise SettingError("A saved tree takes one table and no settings. Give MODEL DATA.")
+        tree = load(str(model[0]))
+        given = read_rows(str(data), tree.schema, tree.nodes.columns, target, weight)
+        rows = encode_like(tree.schema, tree.nodes.columns, *given)
+        result = comparing.on_test_rows({"tree": comparing.Finished(tree.nodes, rows)}, positive)
+    else:
+        design = Design(method, folds, repeats, holdout, chosen.get("random_state", 0))
+        job = read_job(data, example, target, task, weight, drop or [], chosen)
+        listed = [job.candidate(chosen | parse_settings(text)) for text in ["", *(compare or [])]]
+        candidates = {comparing.name_of(candidate.settings): candidate for candidate in listed}
+        with terminal.working("Scoring"):
+            if test is None:
+                result = comparing.by_resampling(candidates, design, positive, chosen.get("n_jobs"))
+            else:
+                schema = listed[0].data.schema
+                given = read_rows(test, schema, range(len(schema.columns)), target, weight)
+                trees = {name: comparing.fitted_for(c, *given) for name, c in candidates.items()}
+                result = comparing.on_test_rows(trees, positive)
+    if json:
+        terminal.show_json(result)
+    else:
+        terminal.say(*str(result).splitlines())
 
 
 @app.command()
@@ -165,16 +181,22 @@ def show(
     depth: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Show only the top levels.")
     ] = None,
+    subtrees: Annotated[
+        bool, typer.Option("--subtrees", help="List the nested subtrees with their size and error.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Print a saved tree."""
+    from treewright.cli.display import print_subtrees, print_tree, summary
     from treewright.tree import load
 
     tree = load(model)
-    if json:
-        terminal.show_json(_summary(tree))
+    if subtrees:
+        print_subtrees(tree, json)
+    elif json:
+        terminal.show_json(summary(tree))
     else:
-        _print_tree(tree, depth)
+        print_tree(tree, depth)
 
 
 @app.command()
@@ -194,7 +216,7 @@ def predict(
     from treewright.cli.scoring import score_file
     from treewright.tree import load
 
-    _check_output(output, model, data)
+    check_output(output, model, data)
     rows = score_file(load(model), data, output, json)
     if output is not None:
         terminal.complain("note", f"Wrote {counted(rows, 'row')} to {output}")

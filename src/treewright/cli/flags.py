@@ -2,13 +2,14 @@
 
 import functools
 import inspect
+import shlex
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Annotated, Any
 
 import typer
 
-from treewright.errors import SettingError
+from treewright.errors import SettingError, not_among
 from treewright.settings import ClassSettings, Settings, require
 
 _DECLARED = {field.name: field for field in fields(ClassSettings)}
@@ -28,6 +29,22 @@ def parse_setting(name: str, text: str) -> Any:
         value = text
     require(flag_of(name), value, allowed)
     return value
+
+
+def parse_settings(text: str) -> dict[str, Any]:
+    """Read settings written as `c45 max-depth=3`. A word on its own is the algorithm."""
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        raise SettingError(f"{text!r} has a quote that is not closed.") from None
+    chosen = {}
+    for word in words:
+        typed, value = word.split("=", 1) if "=" in word else ("algorithm", word)
+        name = typed.lstrip("-").replace("-", "_")
+        if name not in _DECLARED:
+            raise SettingError(not_among("setting", typed, _DECLARED))
+        chosen[name] = parse_setting(name, value)
+    return chosen
 
 
 def settings_from(chosen: dict[str, Any], classify: bool) -> Settings:

@@ -1,28 +1,67 @@
 """What the commands that learn have in common: a table, its target and its weights."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import polars as pl
+
 from treewright.cli.flags import settings_from
 from treewright.data.columns import from_polars
-from treewright.data.dataset import Dataset
 from treewright.data.encode import encode
 from treewright.data.examples import EXAMPLES, example
-from treewright.data.read import read_table
+from treewright.data.parse import parse, typed
+from treewright.data.read import read_cells, read_table
 from treewright.data.target import looks_like_classes
 from treewright.errors import DataError, SettingError, listing, not_among
-from treewright.settings import Settings, one_of, require
+from treewright.evaluation.compare import Candidate
+from treewright.files import PathLike
+from treewright.schema import LEVELLED, Schema
+from treewright.settings import one_of, require
 
 
 class Job(NamedTuple):
-    """Encoded rows, with the settings to learn from them."""
+    """A table, divided into what to predict from, what to predict, and the weights."""
 
     name: str
-    data: Dataset
-    settings: Settings
+    X: pl.DataFrame
+    y: pl.Series
+    weights: pl.Series | None
+    classify: bool
+
+    def candidate(self, chosen: dict[str, Any]) -> Candidate:
+        """Encode the table for some settings."""
+        settings = settings_from(chosen, self.classify)
+        return Candidate(encode(self.X, self.y, self.weights, settings), settings)
 
 
-def prepare(
+def _column(table: pl.DataFrame, name: str) -> pl.Series:
+    if name not in table.columns:
+        raise DataError(not_among("column", name, table.columns))
+    return table[name]
+
+
+def by_kinds(cells: pl.DataFrame, schema: Schema, wanted: Iterable[int]) -> pl.DataFrame:
+    """Read the text of some columns as the kinds that they had in training."""
+    return cells.with_columns(
+        parse(cells[column.name], column.kind)
+        for column in (schema.columns[position] for position in wanted)
+        if column.kind not in LEVELLED and cells.schema.get(column.name) == pl.String
+    )
+
+
+def read_rows(
+    path: PathLike, schema: Schema, wanted: Iterable[int], target: str | None, weight: str | None
+) -> tuple[pl.DataFrame, pl.Series, pl.Series | None]:
+    """Read a table of test rows, with their targets and weights, by a tree's schema."""
+    cells = read_cells(path)
+    y = _column(cells, target or schema.target.name)
+    if y.dtype == pl.String and not any(isinstance(label, str) for label in schema.target.classes):
+        y = typed(y)
+    return by_kinds(cells, schema, wanted), y, _column(cells, weight) if weight else None
+
+
+def read_job(
     path: Path | None,
     example_name: str | None,
     target: str | None,
@@ -31,7 +70,7 @@ def prepare(
     drop: list[str],
     chosen: dict[str, Any],
 ) -> Job:
-    """Read and encode what the user pointed at."""
+    """Read what the user pointed at."""
     if task is not None:
         require("--task", task, one_of("classification", "regression"))
     if path is not None and example_name is None:
@@ -46,14 +85,10 @@ def prepare(
         raise SettingError(
             f"Say which column to predict with --target. Choose from {listing(table.columns)}."
         )
-    set_aside = [target, *([weight] if weight else []), *drop]
-    for column in set_aside:
-        if column not in table.columns:
-            raise DataError(not_among("column", column, table.columns))
+    set_aside = [_column(table, c).name for c in (target, *([weight] if weight else []), *drop)]
+    kept = [column for column in table.columns if column not in set_aside]
+    if not kept:
+        raise DataError(f"{name!r} has no column to predict {target!r} from. Add one.")
     y = table[target]
     classify = looks_like_classes(from_polars(y)) if task is None else task == "classification"
-    settings = settings_from(chosen, classify)
-    X = table[[column for column in table.columns if column not in set_aside]]
-    if not X.columns:
-        raise DataError(f"{name!r} has no column to predict {target!r} from. Add one.")
-    return Job(name, encode(X, y, table[weight] if weight else None, settings), settings)
+    return Job(name, table[kept], y, table[weight] if weight else None, classify)

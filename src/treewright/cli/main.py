@@ -10,7 +10,7 @@ import typer
 
 from treewright.cli.commands import app
 from treewright.cli.terminal import complain
-from treewright.errors import SettingError, TreewrightError
+from treewright.errors import SettingError, TreewrightError, TreewrightWarning
 
 OK, FAILED, MISUSED, INTERRUPTED = 0, 1, 2, 130
 
@@ -19,7 +19,7 @@ def run(arguments: Sequence[str]) -> int:
     """Run a command line and return its exit code."""
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: complain("warning", str(message))
-        warnings.filterwarnings("always", module="", category=UserWarning)
+        warnings.simplefilter("default", TreewrightWarning)
         try:
             code = app(list(arguments), prog_name="treewright", standalone_mode=False)
             sys.stdout.flush()

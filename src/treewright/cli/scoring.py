@@ -7,11 +7,10 @@ from typing import BinaryIO
 
 import polars as pl
 
-from treewright.data.parse import parse
+from treewright.cli.inputs import by_kinds
 from treewright.data.read import read_cells
 from treewright.errors import FileError, listing
 from treewright.files import replacing
-from treewright.schema import LEVELLED
 from treewright.tree import Tree
 
 _WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], object]] = {
@@ -22,16 +21,6 @@ _WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], object]] = {
 }
 
 
-def by_kinds(cells: pl.DataFrame, tree: Tree) -> pl.DataFrame:
-    """Read the text of the columns that a tree tests as the kinds that they had in training."""
-    tested = (tree.schema.columns[position] for position in tree.nodes.columns)
-    return cells.with_columns(
-        parse(cells[column.name], column.kind)
-        for column in tested
-        if column.kind not in LEVELLED and cells.schema.get(column.name) == pl.String
-    )
-
-
 def score_file(tree: Tree, path: Path, output: Path | None, as_json: bool) -> int:
     """Write a file's cells as they were, followed by the predictions. Return the number of rows."""
     suffix = ".json" if as_json else ".csv" if output is None else output.suffix.lower() or ".csv"
@@ -40,7 +29,7 @@ def score_file(tree: Tree, path: Path, output: Path | None, as_json: bool) -> in
             f"Cannot write {str(output)!r}. Its name should end in one of {listing(_WRITERS)}."
         )
     cells = read_cells(path)
-    for column in tree.predict_table(by_kinds(cells, tree)):
+    for column in tree.predict_table(by_kinds(cells, tree.schema, tree.nodes.columns)):
         name = column.name
         while name in cells.columns:
             name = f"tree_{name}"

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from treewright.arrays import Array
 from treewright.kernels.divide import Pieces
 from treewright.kernels.matrix import Matrix
@@ -39,3 +41,21 @@ class Dataset:
     def take(self, index: Array) -> "Dataset":
         """Return some of the rows, without copying the table."""
         return replace(self, pieces=self.pieces.take(index))
+
+    def weighted(self, factors: Array) -> "Dataset":
+        """Return the rows with their weights multiplied. Those left without weight are dropped."""
+        pieces = self.pieces._replace(weight=self.pieces.weight * factors)
+        return replace(self, pieces=pieces if factors.all() else pieces.take(factors > 0))
+
+    @property
+    def codes(self) -> Array:
+        """Each row's position among the classes."""
+        return self.pieces.y.astype(np.int64)
+
+    def class_totals(self) -> Array:
+        """Return the weight of each class."""
+        return np.bincount(self.codes, self.pieces.weight, self.width - 1)
+
+    def values(self, column: int) -> Array:
+        """Return a column's value in each row, with NaN for blanks."""
+        return self.matrix.values(column, self.pieces.rows)

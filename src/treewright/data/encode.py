@@ -1,7 +1,8 @@
 """From the user's table, target and weights to a `Dataset`."""
 
 from collections.abc import Sequence
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,11 +10,11 @@ from treewright.arrays import Array
 from treewright.data.columns import Labels, Numbers, Raw, as_labels
 from treewright.data.dataset import MOST_ROWS, Dataset
 from treewright.data.frames import Frame, column_of, frame_of, made_up_names
-from treewright.data.match import as_numbers
+from treewright.data.match import as_numbers, level_code, match
 from treewright.data.target import (
     blank_rows,
-    class_factors,
     encode_classes,
+    encode_costs,
     encode_numbers,
     encode_weights,
 )
@@ -127,13 +128,20 @@ def _check_shapes(frame: Frame, n_targets: int) -> None:
         )
 
 
-def encode(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dataset:
-    """Encode training data, as classes if the settings are for classes.
+class _Rows(NamedTuple):
+    """A table with its target and weights. Only the `kept` rows count, or all if that is None."""
 
-    Rows without a target or without weight are left out, as if they had never been there.
-    """
+    frame: Frame
+    kept: Array | None
+    name: str
+    target: Raw
+    weights: Array
+
+
+def _rows(X: Any, y: Any, sample_weight: Any) -> _Rows:
+    """Leave out the rows without a target or without weight, as if they had never been there."""
     if y is None:
-        raise DataError("Learning a tree requires y to be passed, but the target y is None.")
+        raise DataError("This requires y to be passed, but the target y is None.")
     name = getattr(y, "name", None)
     name = name if isinstance(name, str) and name else "y"
     frame, target = frame_of(X), column_of(y, name)
@@ -152,27 +160,50 @@ def encode(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dataset:
     if unwanted.all():
         raise DataError("Every row's weight is zero. Give at least one row a positive weight.")
     kept = (~unwanted).nonzero()[0] if unwanted.any() else None
-    used = target
     if kept is not None:
-        used, weights = target.take(kept), weights[kept]
+        target, weights = target.take(kept), weights[kept]
     if sample_weight is not None and weights.max() < 1:
         weights /= weights.mean()  # these are shares, not counts, and leaf minimums count rows
+    return _Rows(frame, kept, name, target, weights)
+
+
+def encode(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dataset:
+    """Encode training data, as classes if the settings are for classes."""
+    frame, kept, name, raw, weights = _rows(X, y, sample_weight)
     columns, matrix = _encode_columns(frame, kept, settings)
-    rows, named = np.arange(len(weights), dtype=np.uint32), frame.names is not None
-    if not isinstance(settings, ClassSettings):
-        pieces = Pieces(rows, encode_numbers(used, name), weights)
-        return Dataset(Schema(Target(name), columns, named), matrix, pieces)
-    classes = encode_classes(used, name)
-    pieces = Pieces(rows, classes.codes.astype(np.float64), weights)
-    if settings.class_weight is not None:
-        weights *= class_factors(settings.class_weight, classes, weights, as_labels(target).labels)[
-            classes.codes
-        ]
-        if not weights.any():
-            raise SettingError(
-                "class_weight is zero for every class. Give at least one a positive weight."
-            )
-        pieces = pieces if weights.all() else pieces.take(weights > 0)
+    if isinstance(settings, ClassSettings):
+        codes, labels, declared = encode_classes(raw, name)
+        target = Target(name, labels, encode_costs(settings.costs, labels))
+        values = codes.astype(np.float64)
+    else:
+        target, values, declared = Target(name), encode_numbers(raw, name), 0
+    pieces = Pieces(np.arange(len(weights), dtype=np.uint32), values, weights)
+    return Dataset(Schema(target, columns, frame.names is not None), matrix, pieces, declared)
+
+
+def encode_like(
+    schema: Schema, columns: Sequence[int], X: Any, y: Any, sample_weight: Any
+) -> Dataset:
+    """Encode some columns of other rows by a schema. New classes are added after the known ones."""
+    frame, kept, name, raw, weights = _rows(X, y, sample_weight)
+    matrix, target = match(frame, schema, columns, thread_count(None), "the tree"), schema.target
+    if target.classes:
+        codes, labels, _ = encode_classes(raw, name)
+        known = Column(name, "nominal", tuple(map(level_of, target.classes)))
+        places = np.array([level_code(label, known)[0] for label in labels])
+        new = (places < 0) | (places == len(target.classes))
+        places[new] = len(target.classes) + np.arange(new.sum())
+        classes = (*target.classes, *compress(labels, new))
+        costs = {
+            a: dict(zip(target.classes, row, strict=True))
+            for a, row in zip(target.classes, target.costs, strict=False)
+        }
+        target = Target(target.name, classes, encode_costs(costs or None, classes))
+        values = places[codes].astype(np.float64)
+    else:
+        values = encode_numbers(raw, name)
+    rows = np.arange(frame.n_rows) if kept is None else kept
+    pieces = Pieces(rows.astype(np.uint32), values, weights)
     return Dataset(
-        Schema(Target(name, classes.labels), columns, named), matrix, pieces, classes.declared
+        Schema(target, schema.columns, schema.named), matrix, pieces, len(target.classes)
     )

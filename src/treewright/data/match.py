@@ -80,7 +80,7 @@ def _indexes(levels: tuple[str, ...]) -> tuple[dict[str, int], ...]:
     return exact, by_number, loose
 
 
-def _code(label: Any, column: Column) -> tuple[int, bool]:
+def level_code(label: Any, column: Column) -> tuple[int, bool]:
     """Return a label's code, one past the levels if it is new, and whether it was respelt."""
     exact, by_number, loose = _indexes(column.levels)
     text = level_of(label)
@@ -109,7 +109,7 @@ class _Surprises:
     def encode(self, raw: Raw, column: Column) -> Array:
         """Return a column's codes, noting what did not match exactly."""
         labelled = as_labels(raw)
-        matches = [_code(label, column) for label in labelled.labels]
+        matches = [level_code(label, column) for label in labelled.labels]
         codes = labelled.looked_up([code for code, _ in matches], -1, np.int32)
         new = len(column.levels)
         if any(code == new or respelt for code, respelt in matches):

@@ -1,6 +1,6 @@
 """Encoding the target and the weights."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from treewright.arrays import Array
 from treewright.data.columns import Labels, Numbers, Raw, as_labels
 from treewright.data.frames import column_of
 from treewright.data.match import as_numbers
-from treewright.errors import DataError, SettingError, not_among
+from treewright.errors import DataError, SettingError, listing, not_among
 from treewright.schema import Column, Label, level_of
 
 MOST_CLASSES = 1000
@@ -115,21 +115,45 @@ def encode_weights(weights: Any, n_rows: int) -> Array:
     return values
 
 
-def class_factors(
-    class_weight: Mapping[Any, float] | str, classes: Classes, weights: Array, known: list[Any]
-) -> Array:
-    """Return the factor on each class's weight. `known` has the labels that may be named."""
-    if isinstance(class_weight, str):
-        totals = np.bincount(classes.codes, weights, len(classes.labels))
-        balanced: Array = totals.sum() / (len(totals) * totals)
-        return balanced
-    factors = {
-        level_of(label.item() if isinstance(label, np.generic) else label): factor
-        for label, factor in class_weight.items()
-    }
-    names = [level_of(label) for label in classes.labels]
-    unknown = [name for name in factors if name not in {level_of(label) for label in known}]
-    # A fold may lack a rare class, so an unknown label is a slip only if a class goes unnamed.
-    if unknown and any(name not in factors for name in names):
-        raise SettingError(f"class_weight: {not_among('class', unknown[0], names)}")
-    return np.array([factors.get(name, 1.0) for name in names], np.float64)
+def class_position(label: Any, classes: Sequence[Label]) -> int | None:
+    """Return where a class is, however the label is typed: 1, 1.0 and "1" are the same."""
+    wanted = level_of(label.item() if isinstance(label, np.generic) else label)
+    return next((k for k, known in enumerate(classes) if level_of(known) == wanted), None)
+
+
+def _named_costs(costs: Any, classes: Sequence[Label]) -> Iterator[tuple[Any, Any, Any]]:
+    """Yield the actual class, the predicted class and the cost from any form of cost matrix."""
+    if hasattr(costs, "to_dict"):
+        costs = costs.to_dict("index")
+    if not isinstance(costs, Mapping):
+        costs = {
+            a: dict(zip(classes, row, strict=True)) for a, row in zip(classes, costs, strict=True)
+        }
+    for key, value in costs.items():
+        if isinstance(value, Mapping):
+            yield from ((key, predicted, cost) for predicted, cost in value.items())
+        else:
+            actual, predicted = key if isinstance(key, tuple) else ()
+            yield actual, predicted, value
+
+
+def encode_costs(costs: Any, classes: Sequence[Label]) -> tuple[tuple[float, ...], ...]:
+    """Return a full cost matrix. Mistakes that are not named cost 1, and right answers 0."""
+    if costs is None:
+        return ()
+    try:
+        named = [(a, p, float(cost)) for a, p, cost in _named_costs(costs, classes)]
+    except (TypeError, ValueError):
+        raise SettingError(
+            "costs must be {actual: {predicted: cost}}, or ACTUAL:PREDICTED=COST on a command "
+            f"line, or a square table in the order {listing(classes)}, not {costs!r}."
+        ) from None
+    matrix = 1 - np.eye(len(classes))
+    for *labels, cost in named:
+        for label in labels:
+            if class_position(label, classes) is None:
+                raise SettingError(f"costs: {not_among('class', label, classes)}")
+        if not abs(cost) <= _LARGEST:
+            raise SettingError(f"costs must be finite numbers, not {cost!r}.")
+        matrix[tuple(class_position(label, classes) for label in labels)] = cost
+    return tuple(map(tuple, matrix.tolist()))

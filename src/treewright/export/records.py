@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from treewright.export.words import words
-from treewright.model.nodes import SQUARES, WEIGHT, Nodes
+from treewright.export.words import equation, words
+from treewright.model.nodes import MEAN, SQUARES, WEIGHT, Nodes
 from treewright.model.split import walk
 from treewright.schema import Schema, level_of
 
@@ -12,6 +12,12 @@ from treewright.schema import Schema, level_of
 def node_records(nodes: Nodes, schema: Schema) -> list[dict[str, Any]]:
     """Return the nodes in reading order."""
     classes, records = schema.target.classes, []
+    if classes:
+        predictions: list[Any] = [classes[k] for k in schema.target.decide(nodes.values)]
+    elif nodes.terms:
+        predictions = [equation(values, nodes.terms, schema) for values in nodes.values.tolist()]
+    else:
+        predictions = nodes.values[:, 0].tolist()
     for step in walk(nodes, schema):
         stats, values = nodes.stats[step.node].tolist(), nodes.values[step.node].tolist()
         record = {
@@ -23,11 +29,12 @@ def node_records(nodes: Nodes, schema: Schema) -> list[dict[str, Any]]:
             "condition": words(step.condition) or None,
             "blank_share": step.split and step.split.blank[step.branch],
             "weight": stats[WEIGHT],
-            "prediction": classes[values.index(max(values))] if classes else values[0],
+            "prediction": predictions[step.node],
         }
         for prefix, numbers in (("n", stats[1:]), ("p", values)) if classes else ():
             record |= {f"{prefix}_{level_of(c)}": n for c, n in zip(classes, numbers, strict=True)}
         if not classes:
+            record["mean"] = stats[MEAN] if stats[WEIGHT] else None
             record["sd"] = math.sqrt(stats[SQUARES] / stats[WEIGHT]) if stats[WEIGHT] else None
         records.append(record)
     return records

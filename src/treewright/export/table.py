@@ -28,5 +28,5 @@ def prediction_table(schema: Schema, values: Array, leaves: Array) -> pl.DataFra
     if not classes:
         return pl.DataFrame({"prediction": values[:, 0], "leaf": leaves})
     chances = {f"p_{level_of(label)}": values[:, k] for k, label in enumerate(classes)}
-    predicted = pl.Series(classes).gather(values.argmax(axis=1))
+    predicted = pl.Series(classes).gather(schema.target.decide(values))
     return pl.DataFrame({"prediction": predicted, **chances, "leaf": leaves})

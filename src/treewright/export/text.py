@@ -4,18 +4,18 @@ import math
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
-from treewright.export.words import amount, label, quoted, words
+from treewright.export.words import amount, equation, label, quoted, term_words, words
 from treewright.model.condition import InSet, Interval, IsBlank, NotInSet, Or
-from treewright.model.nodes import SQUARES, WEIGHT, Nodes
+from treewright.model.nodes import MEAN, SQUARES, WEIGHT, Nodes
 from treewright.model.split import Step, walk
-from treewright.schema import Schema
+from treewright.schema import Schema, level_of
 
 Role: TypeAlias = Literal["frame", "condition", "outcome", "detail", "note"]
 Line: TypeAlias = list[tuple[Role, str]]
 
 _NOTES = {
     "*": "* also takes blanks and unlisted values, unless a branch beside it names them.",
-    "~": "~ blanks and unlisted values are shared among these branches, in proportion to n.",
+    "~": "~ blanks and unlisted values are shared among these branches, in proportion to size.",
 }
 
 
@@ -33,7 +33,7 @@ def _branch(step: Step) -> tuple[str, str]:
             part
             for part in parts
             if not isinstance(part, NotInSet | IsBlank)
-            or (isinstance(part, IsBlank) and part.column.has_blanks)
+            or (isinstance(part, IsBlank) and part.subject.has_blanks)
         )
     marked = len(shown) < len(parts)
     if marked and not any(isinstance(part, NotInSet) for part in parts) and step.split.levels:
@@ -52,21 +52,52 @@ def _number(value: float, spread: float) -> str:
     return f"{float(f'{value:.{digits}g}'):,.15g}"
 
 
-def outcome(nodes: Nodes, schema: Schema, node: int, spread: float) -> tuple[str, str]:
+def _figures(nodes: Nodes, node: int, chosen: int | None, spread: float) -> str:
+    """Return what the training rows at a node say: how many have a class, or their mean."""
+    stats = nodes.stats[node].tolist()
+    weight = stats[WEIGHT]
+    if weight == 0:
+        return "no rows"
+    if chosen is not None:
+        return f"{amount(stats[1 + chosen])} of {amount(weight)}"
+    deviation = float(f"{math.sqrt(stats[SQUARES] / weight):.3g}")
+    return f"mean {_number(stats[MEAN], spread)}, sd {deviation:,g}, n={amount(weight)}"
+
+
+def _outcome(nodes: Nodes, schema: Schema, node: int, chosen: int | None, spread: float) -> Line:
     """Return what a node predicts, and the figures behind that."""
-    value, stats = nodes.values[node], nodes.stats[node]
-    weight = float(stats[WEIGHT])
-    if schema.target.classes:
-        best = int(value.argmax())
-        percent = f"{value[best]:.0%}" if not 0.995 <= value[best] < 1 else ">99%"
-        return label(schema.target.classes[best]), f"{percent}, n={amount(weight)}"
-    deviation = f"sd={float(f'{math.sqrt(stats[SQUARES] / weight):.3g}'):,g}, " if weight else ""
-    return _number(float(value[0]), spread), f"{deviation}n={amount(weight)}"
+    figures, values = _figures(nodes, node, chosen, spread), nodes.values[node].tolist()
+    name = "" if chosen is None else label(schema.target.classes[chosen])
+    if not nodes.is_leaf[node]:
+        return [("detail", f"  ({figures} {name})" if name else f"  ({figures})")]
+    if chosen is not None:
+        chance = values[chosen]
+        predicted = f"{name} {'>99%' if 0.995 <= chance < 1 else f'{chance:.0%}'}"
+    elif nodes.terms:
+        predicted = equation(values, nodes.terms, schema)
+    else:
+        predicted = _number(values[0], spread)
+        figures = figures.removeprefix(f"mean {predicted}, ")
+    detail = f"  ({figures}, leaf {nodes.leaf_numbers[node]})"
+    return [("frame", " → "), ("outcome", predicted), ("detail", detail)]
+
+
+def _notes(nodes: Nodes, schema: Schema, marks: set[str]) -> Iterator[str]:
+    yield from (_NOTES[mark] for mark in sorted(marks))
+    if schema.target.costs:
+        yield "Each leaf names the cheapest prediction, which need not be the likeliest class."
+    if nodes.terms:
+        stand_ins = (
+            f"{term_words(term, schema)} as {level_of(term.blank)}" for term in nodes.terms
+        )
+        yield f"In the equations, a blank or unseen value counts: {'; '.join(stand_ins)}."
 
 
 def lines(nodes: Nodes, schema: Schema, max_depth: int | None = None) -> Iterator[Line]:
     """Yield the lines of a tree in parts, so that a terminal can colour each by its role."""
-    spread = float(nodes.values.max() - nodes.values.min())
+    means = nodes.stats[nodes.stats[:, WEIGHT] > 0, MEAN].tolist() or [0.0]
+    spread = max(means) - min(means)
+    decisions = schema.target.decide(nodes.values).tolist() if schema.target.classes else None
     rails: list[str] = []
     marks = set()
     for step in walk(nodes, schema):
@@ -83,17 +114,13 @@ def lines(nodes: Nodes, schema: Schema, max_depth: int | None = None) -> Iterato
             if mark:
                 marks.add(mark)
                 line.append(("detail", f" {mark}"))
-        predicted, figures = outcome(nodes, schema, step.node, spread)
-        if nodes.is_leaf[step.node]:
-            line += [("frame", " → "), ("outcome", predicted)]
-            line.append(("detail", f"  ({figures}, leaf {nodes.leaf_numbers[step.node]})"))
-        else:
-            more = " …" if step.depth == max_depth else ""
-            between = " " if schema.target.classes else ", "
-            line.append(("detail", f"  ({predicted}{between}{figures}){more}"))
+        chosen = None if decisions is None else decisions[step.node]
+        line += _outcome(nodes, schema, step.node, chosen, spread)
+        if step.depth == max_depth and not nodes.is_leaf[step.node]:
+            line.append(("detail", " …"))
         yield line
-    for mark in sorted(marks):
-        yield [("note", _NOTES[mark])]
+    for note in _notes(nodes, schema, marks):
+        yield [("note", note)]
 
 
 def text(nodes: Nodes, schema: Schema, max_depth: int | None = None) -> str:

@@ -1,14 +1,26 @@
 """Conditions, names and numbers in words."""
 
 import re
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 
-from treewright.model.condition import Condition, InSet, Interval, IsBlank, NotInSet, Or, Test
-from treewright.schema import Column, level_of
+from treewright.model.condition import (
+    Condition,
+    InSet,
+    Interval,
+    IsBlank,
+    NotInSet,
+    Or,
+    Subject,
+    Sum,
+    Test,
+)
+from treewright.model.nodes import Term
+from treewright.schema import Schema, level_of
 
 _EPOCH = datetime(1970, 1, 1)
 _PLAIN = re.compile(r"[\w$€£#+-]([\w ./+%&'-]*[\w.%+-])?")
-_KEYWORD = re.compile(r"(^| )(or|and|in|is|not|if|then|blank|unlisted)( |$)")
+_KEYWORD = re.compile(r"(^| )(or|and|in|is|not|if|then|blank|unlisted|[+-])( |$)")
 
 
 def quoted(text: str) -> str:
@@ -26,11 +38,45 @@ def label(value: object) -> str:
 
 def amount(weight: float) -> str:
     """Return a count of rows, which has decimals only if rows were weighted or spread."""
-    return f"{weight:,.2f}".rstrip("0").rstrip(".") if weight >= 0.005 else f"{weight:.2g}"
+    return f"{weight:,.2f}".rstrip("0").rstrip(".") if not 0 < weight < 0.005 else f"{weight:.2g}"
 
 
-def bound(column: Column, value: float) -> str:
+def weighted_sum(terms: Iterable[tuple[float, str]]) -> str:
+    """Return terms added up, with their exact weights. An empty name is a constant."""
+    text = ""
+    for weight, name in terms:
+        size = level_of(abs(weight))
+        part = size if not name else name if size == "1" else f"{size} × {name}"
+        sign = (" - " if weight < 0 else " + ") if text else "-" * (weight < 0)
+        text += sign + part
+    return text
+
+
+def name_of(subject: Subject) -> str:
+    """Return what a condition is about."""
+    if isinstance(subject, Sum):
+        return weighted_sum((weight, quoted(column.name)) for weight, column in subject.terms)
+    return quoted(subject.name)
+
+
+def equation(values: list[float], terms: Sequence[Term], schema: Schema) -> str:
+    """Return a leaf's equation. A condition in brackets counts 1 if it holds and 0 if not."""
+    pairs = zip(values[1:], terms, strict=True)
+    named = [(weight, term_words(term, schema)) for weight, term in pairs if weight]
+    return weighted_sum([(values[0], ""), *named])
+
+
+def term_words(term: Term, schema: Schema) -> str:
+    """Return a term of an equation."""
+    column = schema.columns[term.column]
+    levels = tuple(column.levels[code] for code in term.levels)
+    return f"[{words(InSet(column, levels))}]" if levels else quoted(column.name)
+
+
+def bound(column: Subject, value: float) -> str:
     """Return a bound exactly, in the column's own terms."""
+    if isinstance(column, Sum):
+        return level_of(value)
     try:
         if column.kind == "date":
             return (date(1970, 1, 1) + timedelta(days=value // 1)).isoformat()
@@ -47,9 +93,9 @@ def bound(column: Column, value: float) -> str:
 
 
 def _interval(test: Interval) -> str:
-    name = quoted(test.column.name)
-    low = None if test.low is None else bound(test.column, test.low)
-    high = None if test.high is None else bound(test.column, test.high)
+    name = name_of(test.subject)
+    low = None if test.low is None else bound(test.subject, test.low)
+    high = None if test.high is None else bound(test.subject, test.high)
     if high is None:
         return f"{name} {'≥' if test.includes_low else '>'} {low}"
     if test.low == test.high:
@@ -60,14 +106,14 @@ def _interval(test: Interval) -> str:
 
 def _test(test: Test, follows: bool) -> str:
     """Word one test. One that follows another on the same column need not name it again."""
-    subject = "" if follows else f"{quoted(test.column.name)} is "
+    subject = "" if follows else f"{name_of(test.subject)} is "
     match test:
         case Interval():
             return _interval(test)
         case InSet(column, (level,)):
-            return f"{quoted(column.name)} = {quoted(level)}"
+            return f"{name_of(column)} = {quoted(level)}"
         case InSet(column, levels):
-            return f"{quoted(column.name)} in {{{', '.join(map(quoted, levels))}}}"
+            return f"{name_of(column)} in {{{', '.join(map(quoted, levels))}}}"
         case NotInSet(_, levels):
             return subject + ("unlisted" if levels else "not blank")
         case IsBlank():

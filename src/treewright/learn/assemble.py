@@ -8,6 +8,7 @@ from treewright.arrays import Array, ranges
 from treewright.kernels.shape import breadth_first, split_gains, sum_leaves
 from treewright.learn.monotone import constrain
 from treewright.model.nodes import MEAN, NODE, WEIGHT, Nodes
+from treewright.schema import Schema
 
 
 def renumber(records: Array, cut: Array, roots: int = 1) -> tuple[Array, Array, Array]:
@@ -66,3 +67,24 @@ def importances(nodes: Nodes, criterion: int, n_columns: int) -> Array:
     split_gains(nodes.records, nodes.stats, criterion, gains)
     totals = np.bincount(nodes.records["column"], np.maximum(gains, 0), n_columns)
     return totals / (totals.sum() or 1.0)
+
+
+def point_defaults(nodes: Nodes, schema: Schema, missing: str) -> Nodes:
+    """Send what training never met to the branch that is now the heaviest, after a recount."""
+    if missing == "fractional":
+        return nodes
+    records = nodes.records.copy()
+    for index in (~nodes.is_leaf).nonzero()[0].tolist():
+        node = records[index]
+        children = slice(node["first"], node["first"] + node["branches"])
+        weights = nodes.stats[children, WEIGHT].copy()
+        if node["n_keys"] == 0:
+            continue
+        listed = nodes.targets[node["keys_at"] : node["keys_at"] + node["n_keys"]]
+        if node["by_level"]:
+            node["rest"] = listed[weights[listed] == weights[listed].max()].min()
+        met_blanks = any(schema.columns[column].has_blanks for column in nodes.tested_at(index))
+        if missing != "impute" and not met_blanks:
+            node["blank"] = weights.argmax()
+            records["share"][children] = np.arange(len(weights)) == node["blank"]
+    return replace(nodes, records=records)

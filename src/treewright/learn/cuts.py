@@ -52,17 +52,20 @@ def _observed_cuts(low: Array, high: Array, values: Array) -> Array:
 
 
 def place_cuts(low: Array, high: Array, columns: Array, data: Dataset, observed: bool) -> Array:
-    """Return a tree's keys, with each cut placed in its gap. Keys without a gap stay as they are."""
+    """Return a tree's keys, with each cut placed in its gap. Keys without a gap stay as they are.
+
+    A cut in a sum has the column -1.
+    """
     codes = {"numeric": 0, "date": 1, "datetime": 2, "time": 2, "duration": 2}
-    kinds = np.array([codes.get(column.kind, 0) for column in data.schema.columns])
+    kinds = np.array([codes.get(column.kind, 0) for column in data.schema.columns] + [0])
     movable = high > low
     keys = np.where(movable, plain_cuts(low, high, kinds[columns] if kinds.any() else None), low)
     if observed:
-        movable &= np.isfinite(low) & np.isfinite(high)
+        movable &= (columns >= 0) & np.isfinite(low) & np.isfinite(high)
         for column in np.unique(columns[movable]).tolist():
             own, values = (
                 movable & (columns == column),
-                data.matrix.values(column, data.pieces.rows),
+                data.values(column),
             )
             values.sort()
             keys[own] = _observed_cuts(low[own], high[own], values)

@@ -1,20 +1,99 @@
 """Learning a whole tree from settings."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from treewright import progress
 from treewright.data.dataset import Dataset
+from treewright.data.folds import in_standard_form, stratified_holdout
+from treewright.errors import SuspectColumnWarning, warn
 from treewright.learn.assemble import monotone
-from treewright.learn.grow import grow
-from treewright.learn.pessimistic import collapse, prune_pessimistically
-from treewright.learn.plan import plan_for
+from treewright.learn.auto import learn_default, wants_teacher
+from treewright.learn.costs import grow_for_costs
+from treewright.learn.m5 import with_equations
+from treewright.learn.plan import Plan, criterion_of, plan_for, pruning_of
+from treewright.learn.pruning.by_name import prune_on_training_rows
+from treewright.learn.pruning.cost_complexity import Subtrees, cross_validated_price, default_risk
+from treewright.learn.pruning.pessimistic import collapse
+from treewright.learn.pruning.reduced_error import prune_on_held_out
+from treewright.learn.recount import recount
+from treewright.learn.suspects import suspects
+from treewright.learn.weights import evidence_unit, with_class_weights
 from treewright.model.nodes import Nodes
-from treewright.settings import Settings
+from treewright.settings import ClassSettings, Settings
 
 
-def fit(data: Dataset, settings: Settings) -> Nodes:
+def _draws_at_random(settings: Settings) -> bool:
+    pruning = pruning_of(settings)
+    validates = pruning == "cost_complexity" and settings.ccp_alpha is None
+    return (
+        validates
+        or pruning in ("teacher", "reduced_error")
+        or criterion_of(settings) == "permutation"
+    )
+
+
+def _grown(data: Dataset, plan: Plan) -> Nodes:
+    nodes = grow_for_costs(data, plan)
+    return collapse(nodes, data.schema.target) if plan.quinlan else nodes
+
+
+def _by_cost_complexity(data: Dataset, plan: Plan, settings: Settings) -> Nodes:
+    risk = settings.ccp_risk or default_risk(data.schema.target, plan.criterion)
+
+    def subtrees(rows: Dataset) -> Subtrees:
+        return Subtrees(_grown(rows, plan), data.schema.target, risk)
+
+    if settings.ccp_alpha is not None:
+        return subtrees(data).at(settings.ccp_alpha)
+    first = 1 / (settings.ccp_folds + 1)
+    with progress.part(0, first):
+        whole = subtrees(data)
+    with progress.part(first, 1):
+        rule = settings.ccp_folds, settings.ccp_rule == "one_se"
+        return whole.at(
+            cross_validated_price(whole, data, subtrees, *rule, plan.seed, plan.threads)
+        )
+
+
+def _by_reduced_error(data: Dataset, plan: Plan, share: float) -> Nodes:
+    if len(data) < 2:
+        return _grown(data, plan)
+    held = stratified_holdout(data, share, np.random.default_rng(plan.seed))
+    nodes = prune_on_held_out(_grown(data.take(~held), plan), data.take(held), plan.threads)
+    return recount(nodes, data, plan.threads)
+
+
+def fit_and_advise(data: Dataset, settings: Settings) -> Nodes:
+    """Learn a tree for a person, who is warned of any column that looks like an id or a leak."""
+    nodes = fit(data, settings)
+    for note in suspects(nodes, data, settings):
+        warn(note, SuspectColumnWarning)
+    return nodes
+
+
+def fit(counted: Dataset, settings: Settings) -> Nodes:
     """Grow and prune a tree."""
+    if _draws_at_random(settings):
+        counted = in_standard_form(counted)
+    data = counted
+    if isinstance(settings, ClassSettings):
+        data = with_class_weights(counted, settings.class_weight)
     plan = plan_for(settings, data)
-    nodes = grow(data, plan)
-    if plan.quinlan:
-        nodes = collapse(nodes)
-    if plan.pruning == "pessimistic":
-        nodes = prune_pessimistically(nodes, data, plan.confidence)
+    if plan.pruning == "teacher":
+        plan = replace(plan, unit=evidence_unit(counted, data))
+        nodes = learn_default(data, plan, wants_teacher(counted, plan))
+    elif plan.pruning == "cost_complexity":
+        nodes = _by_cost_complexity(data, plan, settings)
+    elif plan.pruning == "reduced_error":
+        nodes = _by_reduced_error(data, plan, settings.validation_fraction)
+    elif plan.pruning in ("pessimistic", "mdl"):
+        nodes = prune_on_training_rows(
+            plan.pruning, _grown(data, plan), data, plan.confidence, plan.threads
+        )
+    else:
+        nodes = _grown(data, plan)
+    if settings.algorithm == "m5":
+        return with_equations(nodes, data, plan.pruning == "m5", plan.threads)
     return monotone(nodes, data.classify, plan.directions)

@@ -15,14 +15,16 @@ from treewright.learn.best_first import BestFirst
 from treewright.learn.cuts import place_cuts
 from treewright.learn.draft import Draft
 from treewright.learn.frontier import Division, Frontier
+from treewright.learn.linear import LinearSplits
 from treewright.learn.monotone import narrow
+from treewright.learn.permutation import permutation_p_values
 from treewright.learn.plan import Plan
 from treewright.learn.presorted import Presorted
 from treewright.learn.rank import choose
 from treewright.learn.search import LENIENCY, Search
 from treewright.learn.source import Source
 from treewright.model.nodes import WEIGHT, Nodes
-from treewright.parallel import each, spans
+from treewright.parallel import GRAIN, each, spans
 
 _SORTED_CELLS = 4_000_000
 """Small nodes are finished in batches of about this many cells, which bounds their memory."""
@@ -108,26 +110,43 @@ class _Growth:
             if not self.data.classify:
                 limits -= source.centres[: len(limits), None]
         found = source.survey(limits)
-        nodes, columns = choose(search, found, source.stats)
+        p_values = None
+        if self.plan.criterion == "permutation" and isinstance(source, Presorted):
+            p_values = permutation_p_values(source, found, limits)
+        nodes, columns = choose(search, found, source.stats, p_values)
+        gains, branches = found["gain"][nodes, columns], found["branches"][nodes, columns]
+        linear = None
+        if self.plan.max_terms > 1 and len(nodes):
+            linear = LinearSplits(source, nodes, gains)
+            gains = np.where(linear.better, linear.gains, gains)
+            columns = np.where(linear.better, -1, columns)
         if self.best_first is not None and len(nodes):
-            ids, gains, branches = (
-                source.ids[nodes],
-                found["gain"][nodes, columns],
-                found["branches"][nodes, columns],
-            )
+            ids = source.ids[nodes]
             admitted = self.best_first.admit(ids, draft.records["parent"][ids], gains, branches)
             nodes, columns = nodes[admitted], columns[admitted]
-        for shape, own_nodes, own_columns in search.by_shape(nodes, columns):
-
-            def describe(span: slice) -> tuple[Tables, Array, Array]:
-                tables = source.tables(own_nodes[span], own_columns[span])  # noqa: B023
-                return tables, *search.find(shape, tables, limits, True)  # noqa: B023
-
-            for described in each(
-                describe, search.chunks(source.sizes[own_nodes] * 2), self.plan.threads
-            ):
-                draft.split(search, shape, *described, source.ids)
+        if linear is None:
+            self._install(source, nodes, columns, limits)
+        else:
+            self._install(source, nodes[columns >= 0], columns[columns >= 0], limits)
+            linear.make(nodes[columns < 0])
         return nodes
+
+    def _install(self, source: Source, nodes: Array, columns: Array, limits: Array) -> None:
+        """Search the winning columns again, this time for every detail, and make their splits."""
+        search = self.search
+
+        def describe(job: tuple[str, Array, Array]) -> tuple[str, Tables, Array, Array]:
+            tables = source.tables(*job[1:])
+            return job[0], tables, *search.find(job[0], tables, limits, True)
+
+        jobs = [
+            (shape, own_nodes[span], own_columns[span])
+            for shape, own_nodes, own_columns in search.by_shape(nodes, columns)
+            for span in search.chunks(source.sizes[own_nodes] * 2)
+        ]
+        large = source.frontier.starts[-1] > GRAIN
+        for described in each(describe, jobs, self.plan.threads if large else 1):
+            self.draft.split(search, *described, source.ids)
 
     def _report(self, before: Array, after: Array) -> None:
         """Estimate progress: a node's remaining work is its weight times the levels to come."""
@@ -151,7 +170,9 @@ class _Growth:
         records, order, keys = renumber(grown, cut, self.n_roots)
         low, high, targets = (array[keys] for array in draft.keys)
         columns, stats = (
-            records["column"].repeat(records["n_keys"] + records["n_terms"]),
+            np.where(records["n_terms"] > 0, -1, records["column"]).repeat(
+                records["n_keys"] + records["n_terms"]
+            ),
             draft.stats[order],
         )
         cuts = place_cuts(low, high, columns, self.data, self.plan.quinlan)

@@ -7,11 +7,14 @@ import numpy as np
 
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
+from treewright.data.ids import id_columns
 from treewright.errors import SettingError, not_among
 from treewright.parallel import thread_count
 from treewright.settings import ClassSettings, Settings, split_words
 
 UNLIMITED = 2**31 - 1
+READABLE = 32
+"""The most leaves of a default tree, or two for each class if that is more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +39,9 @@ class Plan:
     quinlan: bool = False
     """Whether C4.5's rules for cuts, ties and useless subtrees apply."""
     corrected: bool = False
-    """Whether a column must pay for the number of splits that it had to choose from."""
+    """Whether a split must pay, in bits, for the number of splits that it was chosen from."""
+    unit: float = 1.0
+    """The weight that amounts to one row's worth of evidence."""
     directions: Array | None = None
     max_terms: int = 1
     """The most columns in a linear split."""
@@ -48,13 +53,14 @@ class Plan:
 
 
 _PRESETS = {
-    "auto": Plan("entropy", "groups", "threshold", "learn", max_leaves=32, corrected=True),
-    "cart": Plan("gini", "groups", "threshold", "learn", "pessimistic"),
+    "auto": Plan("gini", "groups", "threshold", "learn", "teacher", max_leaves=READABLE),
+    "cart": Plan("gini", "groups", "threshold", "learn", "cost_complexity"),
     "c45": Plan(
         "gain_ratio", "values", "threshold", "fractional", "pessimistic", min_leaf=2, quinlan=True
     ),
     "id3": Plan("entropy", "values", "threshold", "branch"),
     "chaid": Plan("chi2", "merged", "merged", "learn", min_leaf=5, significance=0.05),
+    "m5": Plan("variance", "groups", "threshold", "learn", "m5", min_leaf=2, max_leaves=256),
 }
 
 _SHAPES = {
@@ -65,34 +71,53 @@ _SHAPES = {
     "threshold": (None, "threshold"),
     "intervals": (None, "intervals"),
     "three_way": (None, "three_way"),
+    "linear": (None, None),
 }
 
 
 def _preset(settings: Settings, classify: bool) -> Plan:
     preset = _PRESETS[settings.algorithm]
     if classify:
+        if settings.algorithm == "m5":
+            raise SettingError(
+                "algorithm 'm5' is for a numeric target. "
+                "For classes, choose from 'auto', 'cart', 'c45', 'id3', 'chaid'."
+            )
         if settings.criterion == "variance":
             raise SettingError(
                 "criterion 'variance' is for a numeric target. "
-                "For classes, choose from 'gini', 'entropy', 'gain_ratio', 'chi2'."
+                "For classes, choose from 'gini', 'entropy', 'gain_ratio', 'chi2', 'permutation'."
             )
         return preset
-    if settings.criterion not in (None, "variance", "chi2"):
+    if settings.criterion not in (None, "variance", "chi2", "permutation"):
         raise SettingError(
             f"criterion {settings.criterion!r} is for classes. "
-            "For a numeric target, choose from 'variance', 'chi2'."
+            "For a numeric target, choose from 'variance', 'chi2', 'permutation'."
         )
     if settings.pruning == "pessimistic":
         raise SettingError(
-            "pruning 'pessimistic' is for classes. For a numeric target, choose 'none'."
+            "pruning 'pessimistic' is for classes. "
+            "For a numeric target, choose from 'cost_complexity', 'reduced_error', 'mdl', 'none'."
         )
     criterion = "chi2" if preset.criterion == "chi2" else "variance"
-    return replace(preset, criterion=criterion, pruning="none", quinlan=False)
+    pruning = "cost_complexity" if preset.pruning == "pessimistic" else preset.pruning
+    return replace(preset, criterion=criterion, pruning=pruning, quinlan=False)
 
 
 def criterion_of(settings: Settings) -> str:
     """Return the criterion that some settings choose or leave to their algorithm."""
     return settings.criterion or _preset(settings, isinstance(settings, ClassSettings)).criterion
+
+
+def pruning_of(settings: Settings) -> str:
+    """Return the pruning that some settings choose. A price for leaves implies its method."""
+    if settings.ccp_alpha is None:
+        return settings.pruning or _preset(settings, isinstance(settings, ClassSettings)).pruning
+    if settings.pruning not in (None, "cost_complexity"):
+        raise SettingError(
+            f"ccp_alpha is for pruning 'cost_complexity', not {settings.pruning!r}. Leave one out."
+        )
+    return "cost_complexity"
 
 
 def _directions(settings: Settings, data: Dataset) -> Array | None:
@@ -123,11 +148,19 @@ def _directions(settings: Settings, data: Dataset) -> Array | None:
     return directions if directions.any() else None
 
 
+def left_out(settings: Settings, data: Dataset) -> tuple[int, ...]:
+    """Return the columns that the default algorithm leaves out as ids. Naming one keeps it."""
+    if settings.algorithm != "auto":
+        return ()
+    return tuple(c for c in id_columns(data) if data.schema.names[c] not in (settings.kinds or {}))
+
+
 def plan_for(settings: Settings, data: Dataset) -> Plan:
     """Fill in what the settings leave to the algorithm."""
     preset = _preset(settings, data.classify)
     nominal, numeric = preset.nominal, preset.numeric
-    for word in split_words(settings.splits or ()):
+    words = split_words(settings.splits or ())
+    for word in words:
         nominal, numeric = _SHAPES[word][0] or nominal, _SHAPES[word][1] or numeric
     total = float(data.pieces.weight.sum())
 
@@ -140,23 +173,35 @@ def plan_for(settings: Settings, data: Dataset) -> Plan:
     )
     min_leaf = max(min_leaf, settings.min_weight_fraction_leaf * total)
     max_leaves = settings.max_leaf_nodes or preset.max_leaves
+    if settings.algorithm == "auto" and settings.max_leaf_nodes is None:
+        max_leaves = max(READABLE, 2 * len(data.schema.target.classes))
+    criterion = criterion_of(settings)
+    significance = 0.05 if criterion == "permutation" else preset.significance
+    directions = _directions(settings, data)
+    if directions is not None and settings.algorithm == "m5":
+        raise SettingError(
+            "monotonic_cst cannot bind the equations of 'm5'. Choose another algorithm."
+        )
     max_depth = UNLIMITED if settings.max_depth is None else settings.max_depth
     return replace(
         preset,
-        criterion=criterion_of(settings),
+        criterion=criterion,
         nominal=nominal,
         numeric=numeric,
         missing=settings.missing or preset.missing,
-        pruning=settings.pruning or preset.pruning,
+        pruning=pruning_of(settings),
         max_depth=int(min(max_depth, (max_leaves or UNLIMITED) - 1)),
         max_leaves=max_leaves,
         min_leaf=float(min_leaf),
         min_split=float(max(weight(settings.min_samples_split, 0.0), 2 * min_leaf)),
         min_gain=settings.min_impurity_decrease * total,
-        significance=settings.significance or preset.significance,
+        significance=settings.significance or significance,
         confidence=settings.confidence
         if isinstance(settings, ClassSettings)
         else preset.confidence,
-        directions=_directions(settings, data),
+        directions=directions,
+        max_terms=settings.max_terms if "linear" in words else 1,
+        banned=left_out(settings, data),
+        seed=settings.random_state or 0,
         threads=thread_count(settings.n_jobs),
     )

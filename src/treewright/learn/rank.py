@@ -12,6 +12,8 @@ from treewright.model.nodes import SQUARES, WEIGHT
 
 _GUARD_MARGIN = 1e-3
 _MANY_LEVELS = 0.3
+_DOUBT = 3
+"""Bits of evidence asked for beyond the choices, so that noise seldom pays."""
 
 
 def _freedom(stats: Array, classify: bool) -> Array:
@@ -22,7 +24,7 @@ def _freedom(stats: Array, classify: bool) -> Array:
     return (present - 1).clip(min=1)
 
 
-def _gain_per_bit(search: Search, stats: Array) -> Array | float:
+def gain_per_bit(search: Search, stats: Array) -> Array | float:
     """Return how much gain amounts to one bit of evidence at each node."""
     criterion, weight = search.rules.criterion, stats[:, WEIGHT, None]
     if criterion == ENTROPY:
@@ -40,9 +42,10 @@ def handicaps(search: Search, found: Array, stats: Array) -> Array | float:
     """Return what each column pays, in gain, for the number of splits that it chose from."""
     cost: Array | float = 0.0
     if search.plan.corrected:
-        cost = 2 * found["choices"] * _gain_per_bit(search, stats)
+        bits = found["choices"] + math.log2(len(search.guides)) + _DOUBT
+        cost = bits * search.plan.unit * gain_per_bit(search, stats)
     elif search.plan.quinlan:
-        cost = found["choices"] * ~search.nominal * _gain_per_bit(search, stats)
+        cost = found["choices"] * ~search.nominal * gain_per_bit(search, stats)
     return cost
 
 
@@ -67,15 +70,23 @@ def log2_p_values(found: Array, stats: Array, classify: bool) -> Array:
     return log2_p_value(statistic, np.maximum(found["filled"] - 1, 1) * _freedom(stats, classify))
 
 
-def choose(search: Search, found: Array, stats: Array) -> tuple[Array, Array]:
-    """Return the nodes to split, and the column of each. Of columns that tie, the first wins."""
+def choose(
+    search: Search, found: Array, stats: Array, p_values: Array | None = None
+) -> tuple[Array, Array]:
+    """Return the nodes to split, and the column of each. Of columns that tie, the first wins.
+
+    `p_values` are those of a permutation test. Where they tie, chi-squared's p-values decide.
+    """
     plan, tolerance = search.plan, search.rules.tolerance
     margin = tolerance * stats[:, WEIGHT if search.data.classify else SQUARES, None]
     gain = found["gain"]
     usable = gain >= (np.maximum(plan.min_gain - margin, 0) if plan.min_gain else 0)
-    if plan.criterion == "chi2":
+    if plan.criterion in ("chi2", "permutation"):
         merit = -(log2_p_values(found, stats, search.data.classify) + found["choices"])
-        if plan.significance < 1:
+        if p_values is not None:
+            usable &= p_values <= plan.significance
+            usable &= p_values <= np.where(usable, p_values, 1).min(axis=1, keepdims=True)
+        elif plan.significance < 1:
             usable &= merit >= -math.log2(plan.significance)
         merit, margin = np.where(usable, merit, -np.inf), 1e-9 + 1e-12 * np.abs(merit)
     else:
@@ -87,5 +98,7 @@ def choose(search: Search, found: Array, stats: Array) -> tuple[Array, Array]:
         else:
             merit = np.where(usable, gain, -np.inf)
     best = merit.max(axis=1, keepdims=True)
-    nodes = (best > (margin if plan.quinlan and plan.criterion != "chi2" else -np.inf)).nonzero()[0]
+    nodes = (
+        best > (margin if plan.quinlan and plan.criterion == "gain_ratio" else -np.inf)
+    ).nonzero()[0]
     return nodes, (merit >= best - margin).argmax(axis=1)[nodes]

@@ -73,8 +73,8 @@ class Search:
         # Only two sides can be kept in order.
         self._shape_of[self.guides["direction"] != 0] = self._shapes.index("threshold")
         self._used_shapes = sorted(set(self._shape_of.tolist()))
-        self._allowed = np.ones(len(columns), bool)
-        self._allowed[list(plan.banned)] = False
+        self.allowed = np.ones(len(columns), bool)
+        self.allowed[list(plan.banned)] = False
 
     @cached_property
     def random(self) -> np.random.Generator:
@@ -84,20 +84,20 @@ class Search:
     def offered(self, n_nodes: int) -> Array:
         """Mark the columns that each of some nodes may choose from."""
         if self.plan.max_features is None:
-            return self._allowed[None].repeat(n_nodes, axis=0)
-        lots = self.random.random((n_nodes, len(self._allowed))) + ~self._allowed
+            return self.allowed[None].repeat(n_nodes, axis=0)
+        lots = self.random.random((n_nodes, len(self.allowed))) + ~self.allowed
         last = np.sort(lots, axis=1)[:, self.plan.max_features - 1, None]
-        drawn: Array = (lots <= last) & self._allowed
+        drawn: Array = (lots <= last) & self.allowed
         return drawn
 
     def nothing(self, n_nodes: int) -> Array:
         """Return a survey in which no column offers a split."""
-        found = np.zeros((n_nodes, len(self._allowed)), FOUND)
+        found = np.zeros((n_nodes, len(self.allowed)), FOUND)
         found["gain"] = NOTHING
         return found
 
     def _is_whole(self, column: int) -> bool:
-        values = self.data.matrix.values(column, self.data.pieces.rows)
+        values = self.data.values(column)
         return not (values > np.floor(values)).any() and not np.isinf(values).any()
 
     @cached_property

@@ -11,21 +11,36 @@ from treewright.schema import Column
 
 
 @dataclass(frozen=True)
+class Sum:
+    """A weighted sum of numeric columns, added from the left. It is blank if any column is."""
+
+    terms: tuple[tuple[float, Column], ...]
+
+    @property
+    def has_blanks(self) -> bool:
+        """Whether the training rows had blanks in any of the columns."""
+        return any(column.has_blanks for _, column in self.terms)
+
+
+Subject: TypeAlias = Column | Sum
+
+
+@dataclass(frozen=True)
 class Interval:
     """The value lies between two bounds. A bound of None is no bound."""
 
-    column: Column
+    subject: Subject
     low: float | None = None
     high: float | None = None
     includes_low: bool = False
     includes_high: bool = True
 
     @staticmethod
-    def between_cuts(column: Column, low: float | None, high: float | None) -> "Interval":
+    def between_cuts(subject: Subject, low: float | None, high: float | None) -> "Interval":
         """Describe `low < value <= high` with the plainest bounds that mean exactly that."""
         low, includes_low = _plainest(low)
         high, excludes_high = _plainest(high)
-        return Interval(column, low, high, includes_low, not excludes_high)
+        return Interval(subject, low, high, includes_low, not excludes_high)
 
 
 def _plainest(cut: float | None) -> tuple[float | None, bool]:
@@ -43,7 +58,7 @@ def _plainest(cut: float | None) -> tuple[float | None, bool]:
 class InSet:
     """The value is one of some levels."""
 
-    column: Column
+    subject: Subject
     levels: tuple[str, ...]
 
 
@@ -51,7 +66,7 @@ class InSet:
 class NotInSet:
     """The value is none of some levels. With no levels, it is anything but a blank."""
 
-    column: Column
+    subject: Subject
     levels: tuple[str, ...]
 
 
@@ -59,7 +74,7 @@ class NotInSet:
 class IsBlank:
     """There is no value."""
 
-    column: Column
+    subject: Subject
 
 
 Test: TypeAlias = Interval | InSet | NotInSet | IsBlank

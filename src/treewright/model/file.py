@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from treewright.errors import FileError
-from treewright.model.nodes import MEAN, NODE, SPREAD, SQUARES, WEIGHT, Nodes
+from treewright.model.nodes import MEAN, NODE, SPREAD, SQUARES, WEIGHT, Nodes, Term
 from treewright.model.split import Split, split_at
 from treewright.schema import LEVELLED, Column, Schema, Target
 
@@ -35,10 +35,17 @@ class _Node(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True
     value: tuple[float, ...]
 
 
+class _Term(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    column: str
+    blank: float
+    levels: tuple[str, ...] = ()
+
+
 class _File(_Header, kw_only=True, forbid_unknown_fields=True):
     target: Target
     named: bool = True
     columns: tuple[Column, ...]
+    terms: tuple[_Term, ...] = ()
     nodes: Annotated[list[_Node], Meta(min_length=1)]
 
 
@@ -65,16 +72,23 @@ def encode(nodes: Nodes, schema: Schema) -> bytes:
         target=schema.target,
         named=schema.named,
         columns=schema.columns,
+        terms=tuple(_named(term, schema.columns[term.column]) for term in nodes.terms),
         nodes=records,
     )
     lines = []
     for name, item in msgspec.structs.asdict(content).items():
+        if item == ():
+            continue
         if isinstance(item, list | tuple):
             text = b"[\n    " + b",\n    ".join(map(_line, item)) + b"\n  ]"
         else:
             text = _line(item)
         lines.append(b'  "%s": %s' % (name.encode(), text))
     return b"{\n" + b",\n".join(lines) + b"\n}\n"
+
+
+def _named(term: Term, column: Column) -> _Term:
+    return _Term(column.name, term.blank, tuple(column.levels[code] for code in term.levels))
 
 
 def _line(item: object) -> bytes:
@@ -102,7 +116,7 @@ def decode(content: bytes, name: str) -> tuple[Nodes, Schema]:
         file = msgspec.json.decode(text, type=_File)
         schema = Schema(file.target, file.columns, file.named)
         _check_schema(schema)
-        return _assemble(file.nodes, schema), schema
+        return _Reader(schema).nodes(file.nodes, file.terms), schema
     except ValueError as error:
         raise FileError(f"{name!r} is damaged: {error}. Restore it or fit it again.") from None
 
@@ -116,78 +130,83 @@ def _check_schema(schema: Schema) -> None:
     classes = schema.target.classes
     _expect(len(set(classes)) == len(classes), "a class is repeated")
     _expect(len(set(schema.names)) == len(schema.columns), "a column is repeated")
+    shape = [len(row) for row in schema.target.costs]
+    _expect(shape in ([], [len(classes)] * len(classes)), "the costs do not fit the classes")
     for column in schema.columns:
         _expect(len(set(column.levels)) == len(column.levels), f"{column.name!r} repeats a level")
 
 
-def _keyed(split: Split, column: Column, codes: dict[str, int]) -> list[tuple[float, int | None]]:
-    """Return a split's ascending keys, each with its branch."""
-    _expect(
-        not (split.cuts if column.kind in LEVELLED else split.levels), "a test of the wrong kind"
-    )
-    _expect(all(level in codes for level in split.levels), "an unknown level")
-    keys = list(split.cuts) or [float(codes[level]) for level in split.levels]
-    _expect(len(split.branches) == len(keys) + 1, "the wrong number of branches")
-    _expect(
-        all(b is None or 0 <= b < len(split.blank) for b in split.branches), "an unknown branch"
-    )
-    _expect(
-        min(split.blank) >= 0 and math.isclose(sum(split.blank), 1), "blank shares that are not 1"
-    )
-    keyed = list(zip(keys, split.branches, strict=False))
-    if split.levels:
-        keyed.sort(key=lambda pair: pair[0])
-    _expect(all(a[0] < b[0] for a, b in pairwise(keyed)), "cuts or levels out of order")
-    return keyed
+class _Reader:
+    """Turns a file's records into arrays."""
 
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self.positions = {name: position for position, name in enumerate(schema.names)}
+        self.codes = [{level: i for i, level in enumerate(c.levels)} for c in schema.columns]
+        self.keys: list[float] = []
+        self.targets: list[int] = []
 
-def _assemble(listed: list[_Node], schema: Schema) -> Nodes:
-    positions = {name: position for position, name in enumerate(schema.names)}
-    codes = [{level: code for code, level in enumerate(c.levels)} for c in schema.columns]
-    classes = len(schema.target.classes)
-    inherited = [(-1, 0, 1.0)]  # each node's parent, depth and share
-    records, keys, targets = [], list[float](), list[int]()
-    for index, node in enumerate(listed):
-        try:
-            _expect(node.id == index < len(inherited), "the wrong id, or no parent")
-            _expect(len(node.counts) == classes, "the wrong number of counts")
-            _expect(len(node.value) == max(classes, 1), "the wrong number of values")
-            split, first, test = node.split, len(inherited), (0,) * 9
-            count = len(split.blank) if split else 0
-            _expect(node.children == tuple(range(first, first + count)), "the wrong children")
-            if split is not None:
-                _expect(count >= 2, "fewer than two branches")
-                _expect(split.column in positions, "an unknown column")
-                position = positions[split.column]
-                keyed = _keyed(split, schema.columns[position], codes[position])
-                blank = SPREAD if split.blank_branch is None else split.blank_branch
-                *branches, rest = [
-                    blank if b is None else b for b in (*(b for _, b in keyed), split.branches[-1])
-                ]
-                test = (
-                    first,
-                    count,
-                    position,
-                    bool(split.levels),
-                    len(keys),
-                    len(keyed),
-                    rest,
-                    blank,
-                    0,
+    def column(
+        self, name: str | None, levels: tuple[str, ...], as_number: bool
+    ) -> tuple[int, list[int]]:
+        """Return the position of a column and the codes of some of its levels."""
+        _expect(name in self.positions, "an unknown column")
+        position = self.positions[str(name)]
+        levelled = self.schema.columns[position].kind in LEVELLED
+        _expect(not (as_number if levelled else levels), "a test of the wrong kind")
+        _expect(all(level in self.codes[position] for level in levels), "an unknown level")
+        return position, [self.codes[position][level] for level in levels]
+
+    def split(self, split: Split) -> tuple[int, ...]:
+        """Store a split's keys, and return its part of a node's record."""
+        summed = [self.column(name, (), True)[0] for _, name in split.terms]
+        _expect(not (summed and (split.column or split.levels)), "both a sum and a column")
+        name = split.terms[0][1] if summed else split.column
+        position, codes = self.column(name, split.levels, bool(split.cuts))
+        keys, count = list(split.cuts or codes), len(split.blank)
+        _expect(count >= 2 and len(split.branches) == len(keys) + 1, "too few or too many branches")
+        _expect(all(b is None or 0 <= b < count for b in split.branches), "an unknown branch")
+        _expect(min(split.blank) >= 0 and math.isclose(sum(split.blank), 1), "wrong blank shares")
+        blank = SPREAD if split.blank_branch is None else split.blank_branch
+        *branches, rest = [blank if branch is None else branch for branch in split.branches]
+        keyed = list(zip(keys, branches, strict=True))
+        keyed = sorted(keyed) if codes else keyed
+        _expect(all(a[0] < b[0] for a, b in pairwise(keyed)), "cuts or levels out of order")
+        at = len(self.keys)
+        self.keys += [key for key, _ in keyed] + [weight for weight, _ in split.terms]
+        self.targets += [branch for _, branch in keyed] + summed
+        return position, bool(codes), at, len(keyed), rest, blank, len(summed)
+
+    def term(self, term: _Term) -> Term:
+        """Return a term of the leaves' equations."""
+        position, codes = self.column(term.column, term.levels, not term.levels)
+        return Term(position, tuple(codes), term.blank)
+
+    def nodes(self, listed: list[_Node], terms: tuple[_Term, ...]) -> Nodes:
+        """Return the whole tree."""
+        classes, records = len(self.schema.target.classes), []
+        _expect(not (classes and terms), "it has both classes and equations")
+        inherited = [(-1, 0, 1.0)]  # each node's parent, depth and share
+        for index, node in enumerate(listed):
+            try:
+                _expect(node.id == index < len(inherited), "the wrong id, or no parent")
+                _expect(len(node.counts) == classes, "the wrong number of counts")
+                _expect(
+                    len(node.value) == (classes or 1 + len(terms)), "the wrong number of values"
                 )
-                keys += [key for key, _ in keyed]
-                targets += branches
-                inherited += [(index, inherited[index][1] + 1, share) for share in split.blank]
-        except ValueError as error:
-            raise ValueError(f"node {index} has {error}") from None
-        records.append((*test, *inherited[index]))
-    _expect(len(inherited) == len(listed), "some nodes are missing")
-    stats = [(n.weight, *(n.counts if classes else (n.mean, n.squares))) for n in listed]
-    values = np.array([node.value for node in listed])
-    return Nodes(
-        np.array(records, NODE),
-        np.array(keys),
-        np.array(targets, np.int32),
-        np.array(stats),
-        values,
-    )
+                first, shares = len(inherited), node.split.blank if node.split else ()
+                _expect(node.children == tuple(range(first, first + len(shares))), "wrong children")
+                test = (first, len(shares), *self.split(node.split)) if node.split else (0,) * 9
+            except ValueError as error:
+                raise ValueError(f"node {index} has {error}") from None
+            inherited += [(index, inherited[index][1] + 1, share) for share in shares]
+            records.append((*test, *inherited[index]))
+        _expect(len(inherited) == len(listed), "some nodes are missing")
+        return Nodes(
+            np.array(records, NODE),
+            np.array(self.keys, np.float64),
+            np.array(self.targets, np.int32),
+            np.array([(n.weight, *(n.counts if classes else (n.mean, n.squares))) for n in listed]),
+            np.array([node.value for node in listed]),
+            tuple(map(self.term, terms)),
+        )

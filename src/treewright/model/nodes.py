@@ -111,6 +111,13 @@ class Nodes:
         numbers[order] = self.is_leaf[order].cumsum()
         return np.where(self.is_leaf, numbers, 0)
 
+    def tested_at(self, node: int) -> list[int]:
+        """Return the column that an inner node tests, or the columns of its sum."""
+        record = self.records[node]
+        first = record["keys_at"] + record["n_keys"]
+        summed: list[int] = self.targets[first : first + record["n_terms"]].tolist()
+        return summed or [int(record["column"])]
+
     def reading_order(self) -> Iterator[int]:
         """Yield each node, then all that is below it, as the tree is printed."""
         first, branches = self.records["first"].tolist(), self.records["branches"].tolist()

@@ -5,19 +5,21 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from treewright.model.condition import InSet, Interval, IsBlank, NotInSet, Or, Test
+from treewright.model.condition import InSet, Interval, IsBlank, NotInSet, Or, Subject, Sum, Test
 from treewright.model.nodes import SPREAD, Nodes
 from treewright.schema import Column, Schema
 
 
 class Split(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A column turns a row into a cell, and each cell leads to a branch.
+    """A column, or a weighted sum of columns, turns a row into a cell that leads to a branch.
 
     With `cuts`, cell `i` holds the values above cut `i - 1` and up to cut `i`. With `levels`, cell
     `i` holds level `i`. In both cases one more cell holds every other value.
     """
 
-    column: str
+    column: str | None = None
+    terms: tuple[tuple[float, str], ...] = ()
+    """In place of a column: weights, each with the column that it multiplies."""
     cuts: tuple[float, ...] = ()
     levels: tuple[str, ...] = ()
     branches: tuple[int | None, ...]
@@ -31,7 +33,7 @@ class Split(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
         takers = [branch for branch, share in enumerate(self.blank) if share > 0]
         return takers[0] if len(takers) == 1 else None
 
-    def conditions(self, column: Column, reach: frozenset[str] | None = None) -> list[Or]:
+    def conditions(self, subject: Subject, reach: frozenset[str] | None = None) -> list[Or]:
         """Describe the rows that go wholly down each branch, listing only levels within `reach`."""
         parts: list[list[Test]] = [[] for _ in self.blank]
         whole = self.blank_branch
@@ -41,32 +43,45 @@ class Split(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
                 (None, *self.cuts), (*self.cuts, None), branches, strict=True
             ):
                 if branch is not None:
-                    parts[branch].append(Interval.between_cuts(column, low, high))
+                    parts[branch].append(Interval.between_cuts(subject, low, high))
         else:
             groups: dict[int, list[str]] = {}
             for level, branch in zip(self.levels, branches, strict=False):
                 if branch is not None and (reach is None or level in reach):
                     groups.setdefault(branch, []).append(level)
             for branch, group in groups.items():
-                parts[branch].append(InSet(column, tuple(group)))
+                parts[branch].append(InSet(subject, tuple(group)))
             if branches[-1] is not None:
-                parts[branches[-1]].append(NotInSet(column, self.levels))
+                parts[branches[-1]].append(NotInSet(subject, self.levels))
         if whole is not None:
-            parts[whole].append(IsBlank(column))
+            parts[whole].append(IsBlank(subject))
         return [Or(tuple(tests)) for tests in parts]
+
+
+def subject_at(nodes: Nodes, schema: Schema, index: int) -> Subject:
+    """Return what an inner node tests."""
+    node = nodes.records[index]
+    if node["n_terms"] == 0:
+        return schema.columns[int(node["column"])]
+    first = node["keys_at"] + node["n_keys"]
+    at = slice(first, first + node["n_terms"])
+    columns = [schema.columns[position] for position in nodes.targets[at].tolist()]
+    return Sum(tuple(zip(nodes.keys[at].tolist(), columns, strict=True)))
 
 
 def split_at(nodes: Nodes, schema: Schema, index: int) -> Split | None:
     """Return the split of a node, or None for a leaf."""
-    first, count, position, by_level, at, n_keys, rest = nodes.records[index].item()[:7]
+    first, count, _, by_level, at, n_keys, rest = nodes.records[index].item()[:7]
     if count == 0:
         return None
-    column, keys = schema.columns[position], nodes.keys[at : at + n_keys].tolist()
+    subject, keys = subject_at(nodes, schema, index), nodes.keys[at : at + n_keys].tolist()
+    levels = subject.levels if isinstance(subject, Column) else ()
     branches = [*nodes.targets[at : at + n_keys].tolist(), rest]
     return Split(
-        column=column.name,
+        column=subject.name if isinstance(subject, Column) else None,
+        terms=tuple((w, c.name) for w, c in subject.terms) if isinstance(subject, Sum) else (),
         cuts=() if by_level else tuple(keys),
-        levels=tuple(column.levels[int(key)] for key in keys) if by_level else (),
+        levels=tuple(levels[int(key)] for key in keys) if by_level else (),
         branches=tuple(None if branch == SPREAD else branch for branch in branches),
         blank=tuple(nodes.records["share"][first : first + count].tolist()),
     )
@@ -85,8 +100,8 @@ class Step(NamedTuple):
 
 def walk(nodes: Nodes, schema: Schema) -> Iterator[Step]:
     """Yield every node in reading order, with the condition of the branch that leads to it."""
-    first, columns = nodes.records["first"].tolist(), nodes.records["column"].tolist()
-    everything: Mapping[str, frozenset[str]] = {}
+    first = nodes.records["first"].tolist()
+    everything: Mapping[str | None, frozenset[str]] = {}
     pending = {0: (Step(0, 0, None, 0, Or(())), everything)}
     for node in nodes.reading_order():
         step, reach = pending.pop(node)
@@ -94,11 +109,11 @@ def walk(nodes: Nodes, schema: Schema) -> Iterator[Step]:
         split = split_at(nodes, schema, node)
         if split is None:
             continue
-        column = schema.columns[columns[node]]
-        for branch, condition in enumerate(split.conditions(column, reach.get(column.name))):
+        subject = subject_at(nodes, schema, node)
+        for branch, condition in enumerate(split.conditions(subject, reach.get(split.column))):
             below = reach
-            if split.levels and len(split.levels) == len(column.levels):
+            if isinstance(subject, Column) and 0 < len(split.levels) == len(subject.levels):
                 listed = [p.levels for p in condition.parts if isinstance(p, InSet)]
-                below = {**reach, column.name: frozenset(*listed)}
+                below = {**reach, split.column: frozenset(*listed)}
             child = first[node] + branch
             pending[child] = Step(child, step.depth + 1, split, branch, condition), below

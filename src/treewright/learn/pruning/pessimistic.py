@@ -8,15 +8,17 @@ from treewright.data.dataset import Dataset
 from treewright.kernels.divide import Pieces, Tally
 from treewright.kernels.pessimistic import VISIT, Estimate, Walk, prune
 from treewright.learn.assemble import cut_back, over_leaves, plain_values, renumber
-from treewright.model.nodes import WEIGHT, Nodes
+from treewright.learn.pruning.risks import errors
+from treewright.model.nodes import Nodes
+from treewright.schema import Target
 
 _NO_BETTER = 1e-3
 
 
-def collapse(nodes: Nodes) -> Nodes:
+def collapse(nodes: Nodes, target: Target) -> Nodes:
     """Make a leaf of every subtree that makes no fewer training errors than a leaf would."""
-    errors = nodes.stats[:, WEIGHT] - nodes.stats[:, 1:].max(axis=1)
-    return cut_back(nodes, over_leaves(nodes, errors) >= errors - _NO_BETTER)
+    own = errors(nodes.values, nodes.stats, target)
+    return cut_back(nodes, over_leaves(nodes, own) >= own - _NO_BETTER)
 
 
 def prune_pessimistically(nodes: Nodes, data: Dataset, confidence: float) -> Nodes:
@@ -26,6 +28,7 @@ def prune_pessimistically(nodes: Nodes, data: Dataset, confidence: float) -> Nod
     estimate = Estimate(float(confidence), NormalDist().inv_cdf(1 - confidence))
     additive = not (nodes.spreads and any(data.schema.columns[c].has_blanks for c in nodes.columns))
     additive &= not (nodes.spreads and nodes.records["by_level"].any())
+    additive &= not (nodes.spreads and nodes.records["n_terms"].any())
     size, room = len(data), 4 * len(data)
     while True:
         records, stats, pieces = nodes.records.copy(), nodes.stats.copy(), Pieces.empty(room)

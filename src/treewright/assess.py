@@ -1,0 +1,92 @@
+"""`evaluate`: honest scores for estimators and for finished trees."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+from treewright.data.encode import encode, encode_like
+from treewright.errors import SettingError
+from treewright.evaluation.compare import (
+    Candidate,
+    Finished,
+    by_resampling,
+    fitted_for,
+    name_of,
+    on_test_rows,
+)
+from treewright.evaluation.report import Evaluation
+from treewright.evaluation.trials import Design, plain_settings
+from treewright.settings import ClassSettings, Settings, check
+from treewright.tree import Tree
+
+Model: TypeAlias = Settings | Tree
+
+
+def _named(models: Model | Sequence[Model] | Mapping[str, Model]) -> dict[str, Model]:
+    if isinstance(models, Mapping):
+        named = {str(name): model for name, model in models.items()}
+    else:
+        named = {}
+        listed: Any = models if isinstance(models, list | tuple) else [models]
+        for place, model in enumerate(listed, 1):
+            name = name_of(plain_settings(model)) if isinstance(model, Settings) else "tree"
+            named[f"{name} ({place})" if name in named else name] = model
+    kinds = {
+        (
+            isinstance(m, Tree),
+            bool(len(m.classes)) if isinstance(m, Tree) else isinstance(m, ClassSettings),
+        )
+        for m in named.values()
+    }
+    if len(kinds) != 1 or not all(isinstance(model, Settings | Tree) for model in named.values()):
+        raise SettingError(
+            "evaluate takes a TreeClassifier, a TreeRegressor or a Tree, or a list or dict of "
+            f"several of one kind, not {models!r}."
+        )
+    return named
+
+
+def evaluate(
+    models: Model | Sequence[Model] | Mapping[str, Model],
+    X: Any,
+    y: Any,
+    *,
+    method: str = "cv",
+    folds: int = 10,
+    repeats: int | None = None,
+    holdout: float = 0.3,
+    test: tuple[Any, Any] | tuple[Any, Any, Any] | None = None,
+    sample_weight: Any = None,
+    positive: Any = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> Evaluation:
+    """Score estimators on held-out rows, all on the same folds; or score trees on the given rows.
+
+    `method` is "cv", "holdout", "loo" or "bootstrap". With `test=(X, y)`, estimators are fitted
+    once and scored on that table. `positive` is the class for lift and gains.
+
+    >>> import treewright as tw
+    >>> table = tw.example("iris")
+    >>> result = tw.evaluate(tw.TreeClassifier(algorithm="c45"), table[:, :4], table["species"])
+    >>> result.accuracy > 0.9 > result.baseline
+    True
+    """
+    design = Design(method, folds, repeats, holdout, random_state)
+    if test is not None and not (isinstance(test, tuple) and len(test) in (2, 3)):
+        raise SettingError("test must be (X, y) or (X, y, sample_weight).")
+    candidates, finished = {}, {}
+    for name, model in _named(models).items():
+        if isinstance(model, Tree):
+            given = encode_like(model.schema, model.nodes.columns, X, y, sample_weight)
+            finished[name] = Finished(model.nodes, given)
+            continue
+        settings = plain_settings(model)
+        check(settings)
+        candidates[name] = Candidate(encode(X, y, sample_weight, settings), settings)
+    if candidates and test is None:
+        return by_resampling(candidates, design, positive, n_jobs)
+    if finished and test is not None:
+        raise SettingError("A Tree is already fitted. Give its test rows as X and y, without test.")
+    for name, candidate in candidates.items():
+        finished[name] = fitted_for(candidate, *test or ())
+    return on_test_rows(finished, positive, n_jobs)

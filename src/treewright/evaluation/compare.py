@@ -1,0 +1,124 @@
+"""Evaluating settings, or finished trees, side by side."""
+
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treewright import progress
+from treewright.data.dataset import Dataset
+from treewright.data.encode import encode_like
+from treewright.data.target import class_position
+from treewright.errors import SettingError, not_among
+from treewright.evaluation.metrics import Outcomes, scores
+from treewright.evaluation.report import Evaluation
+from treewright.evaluation.trials import Design, folds_of, run, trial_of
+from treewright.learn.fit import fit
+from treewright.model.nodes import Nodes
+from treewright.parallel import thread_count
+from treewright.settings import Settings
+
+_MOST_FOR_FOLDS = 20_000
+
+
+class Candidate(NamedTuple):
+    """Settings with their training rows, and the tree that they give on all of those, if known."""
+
+    data: Dataset
+    settings: Settings
+    nodes: Nodes | None = None
+
+
+class Finished(NamedTuple):
+    """A tree, the rows to test it on, and its training rows if they are at hand."""
+
+    nodes: Nodes
+    test: Dataset
+    training: Dataset | None = None
+
+
+def name_of(settings: Settings) -> str:
+    """Name some settings by their algorithm and whatever else they change."""
+    changed = [
+        f"{field.name}={value}"
+        for field in fields(settings)
+        if field.name not in ("algorithm", "n_jobs")
+        and (value := getattr(settings, field.name)) is not None
+        and repr(value) != repr(field.default)
+    ]
+    return " ".join([settings.algorithm, *changed])
+
+
+def _on_all(nodes: Nodes, data: Dataset, n_jobs: int | None) -> Outcomes:
+    return Outcomes([trial_of(nodes, data, np.arange(len(data)), thread_count(n_jobs))], data)
+
+
+def _summarised(
+    outcomes: Mapping[str, tuple[Outcomes, Outcomes | None]],
+    method: str,
+    bootstrap: bool,
+    positive: Any,
+) -> Evaluation:
+    first = next(iter(outcomes.values()))[0]
+    data, place = first.data, 0
+    if data.classify:  # the class of interest is the rarest, unless one is named
+        totals, classes = data.class_totals(), data.schema.target.classes
+        rarest = len(totals) - 1 - int(np.where(totals > 0, totals, np.inf)[::-1].argmin())
+        named = rarest if positive is None else class_position(positive, classes)
+        if named is None:
+            raise SettingError(f"positive: {not_among('class', positive, classes)}")
+        place = named
+    models = tuple(
+        scores(name, held, training, None if held is first else first, bootstrap, place)
+        for name, (held, training) in outcomes.items()
+    )
+    return Evaluation(data.schema.target.name, method, len(data), models)
+
+
+def by_resampling(
+    candidates: Mapping[str, Candidate],
+    design: Design,
+    positive: Any = None,
+    n_jobs: int | None = None,
+) -> Evaluation:
+    """Score settings on the same folds of their rows."""
+    folds, outcomes = folds_of(next(iter(candidates.values())).data, design), {}
+    for index, (name, (data, settings, nodes)) in enumerate(candidates.items()):
+        with progress.watching(None):
+            whole = nodes or fit(data, replace(settings, n_jobs=n_jobs))
+        with progress.part(index / len(candidates), (index + 1) / len(candidates)):
+            held = Outcomes(run(data, settings, folds, n_jobs), data)
+        outcomes[name] = held, _on_all(whole, data, n_jobs)
+    return _summarised(outcomes, str(design), design.method == "bootstrap", positive)
+
+
+def fitted_for(candidate: Candidate, X: Any, y: Any, sample_weight: Any = None) -> Finished:
+    """Fit a candidate on all its rows, and encode a test table for the tree."""
+    nodes = fit(candidate.data, candidate.settings)
+    test = encode_like(candidate.data.schema, nodes.columns, X, y, sample_weight)
+    return Finished(nodes, test, candidate.data)
+
+
+def on_test_rows(
+    trees: Mapping[str, Finished], positive: Any = None, n_jobs: int | None = None
+) -> Evaluation:
+    """Score finished trees on given rows."""
+    outcomes = {
+        name: (
+            _on_all(nodes, test, n_jobs),
+            None if training is None else _on_all(nodes, training, n_jobs),
+        )
+        for name, (nodes, test, training) in trees.items()
+    }
+    return _summarised(outcomes, "given as a test table", False, positive)
+
+
+def quick(candidate: Candidate) -> Evaluation | None:
+    """Score a fitted tree's settings: five folds of a small table, or a fifth of a large one."""
+    rows, settings = len(candidate.data), candidate.settings
+    if rows < 2:
+        return None
+    method = "cv" if rows <= _MOST_FOR_FOLDS else "holdout"
+    design = Design(method, min(5, rows), holdout=0.2, seed=settings.random_state or 0)
+    return by_resampling({name_of(settings): candidate}, design, n_jobs=settings.n_jobs)

@@ -1,0 +1,188 @@
+"""Scores from held-out predictions."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from treewright.arrays import Array
+from treewright.data.dataset import Dataset
+from treewright.evaluation.results import ClassScore, Gain, Range, Scores
+from treewright.evaluation.trials import Trial
+from treewright.schema import Target
+
+_Z = 1.959964
+_SHARES = np.arange(1, 11) / 10
+_OUT_OF_BAG = 0.632
+
+
+def wilson(share: float, rows: float) -> Range:
+    """Return a 95% interval for a share of some rows."""
+    middle = (share + _Z**2 / (2 * rows)) / (1 + _Z**2 / rows)
+    reach = _Z * math.sqrt(max(share * (1 - share), 0) / rows + (_Z / (2 * rows)) ** 2)
+    reach /= 1 + _Z**2 / rows
+    return max(middle - reach, 0.0), min(middle + reach, 1.0)
+
+
+def _ranked(chances: Array, hits: Array, weight: Array) -> Array | None:
+    """Return the AUC, then the gains at each tenth. Rows that tie count as evenly mixed."""
+    order = np.unique(-chances, return_inverse=True)[1]
+    found, others = (np.append(0, np.bincount(order, weight * h).cumsum()) for h in (hits, ~hits))
+    if found[-1] == 0 or others[-1] == 0:
+        return None
+    auc = np.trapezoid(found / found[-1], others / others[-1])
+    taken = found + others
+    return np.append(auc, np.interp(_SHARES * taken[-1], taken, found / found[-1]))
+
+
+class Outcomes:
+    """The predictions of some trials, end to end, beside the truth."""
+
+    def __init__(self, trials: Sequence[Trial], data: Dataset) -> None:
+        self.trials, self.data, self.target = trials, data, data.schema.target
+        self.rows = np.concatenate([trial.rows for trial in trials])
+        self.values = np.concatenate([trial.values for trial in trials])
+        self.usual = np.concatenate([t.usual.repeat(len(t.rows), axis=0) for t in trials])
+        self.y, self.weight = data.pieces.y[self.rows], data.pieces.weight[self.rows]
+        self.actual = self.y.astype(np.int64) if data.classify else self.y
+
+    def mean(self, amounts: Array) -> float:
+        """Return the weighted mean of an amount."""
+        return float(np.average(amounts, weights=self.weight))
+
+    def losses(self) -> dict[str, Array]:
+        """Return, row by row, each score that is a mean. The first is the headline."""
+        if not self.data.classify:
+            gaps = self.values[:, 0] - self.y
+            return {
+                "main": gaps**2,
+                "mae": np.abs(gaps),
+                "baseline": (self.usual[:, 0] - self.y) ** 2,
+            }
+        predicted, costs = self.target.decide(self.values), self.target.cost_matrix
+        own = np.take_along_axis(self.values, self.actual[:, None], axis=1)[:, 0]
+        return {
+            "main": (predicted == self.actual).astype(np.float64),
+            "brier": (self.values**2).sum(axis=1) - 2 * own + 1,
+            "cost": costs[self.actual, predicted],
+            "baseline": self.usual.argmax(axis=1) == self.actual,
+            "baseline_cost": costs[self.actual, self.target.decide(self.usual)],
+        }
+
+    def size_and_error(self, amounts: Array) -> tuple[float, float]:
+        """Return the effective number of rows, and the standard error of an amount's mean.
+
+        A row that is tested many times still counts once.
+        """
+        weight = self.data.pieces.weight
+        times = np.bincount(self.rows, minlength=len(weight))
+        by_row, weight = (
+            np.bincount(self.rows, amounts, len(weight))[times > 0] / times[times > 0],
+            weight[times > 0],
+        )
+        rows = float(weight.sum() ** 2 / (weight @ weight))
+        variance = np.average((by_row - np.average(by_row, weights=weight)) ** 2, weights=weight)
+        return rows, math.sqrt(variance / max(rows - 1, 1))
+
+    def ranking(self, label: int) -> Array | None:
+        """Return the AUC and gains of one class, averaged over the folds that can rank it.
+
+        Pooling would set one tree's probabilities against another's, which misjudges weak trees.
+        """
+        ends = np.cumsum([len(trial.rows) for trial in self.trials])[:-1]
+        arrays = self.values[:, label], self.actual == label, self.weight
+        by_fold = [
+            _ranked(*fold) for fold in zip(*(np.split(a, ends) for a in arrays), strict=True)
+        ]
+        ranked = [result for result in by_fold if result is not None]
+        return np.mean(ranked, axis=0) if ranked else _ranked(*arrays)
+
+
+def _ratio(part: float, total: float) -> float | None:
+    return part / total if total > 0 else None
+
+
+def _for_classes(held: Outcomes, target: Target, positive: int) -> dict[str, Any]:
+    count = len(target.classes)
+    cells = held.actual * count + target.decide(held.values)
+    weights = held.weight * (len(np.unique(held.rows)) / len(held.rows))
+    confusion = np.bincount(cells, weights, count * count).reshape(count, count)
+    right, actual, called = (
+        a.tolist() for a in (confusion.diagonal(), confusion.sum(1), confusion.sum(0))
+    )
+    rankings = {k: held.ranking(k) for k in ([positive] if count == 2 else range(count))}
+    aucs = [ranking[0] for ranking in rankings.values() if ranking is not None]
+    gains = (
+        ()
+        if (own := rankings[positive]) is None
+        else zip(_SHARES.tolist(), own[1:].tolist(), strict=True)
+    )
+    return {
+        "confusion": tuple(map(tuple, confusion.tolist())),
+        "classes": tuple(
+            ClassScore(label, actual[k], _ratio(right[k], called[k]), _ratio(right[k], actual[k]))
+            for k, label in enumerate(target.classes)
+        ),
+        "auc": float(np.mean(aucs)) if aucs else None,
+        "positive": target.classes[positive],
+        "gains": tuple(Gain(share, gain, gain / share) for share, gain in gains),
+    }
+
+
+def scores(
+    name: str,
+    held: Outcomes,
+    training: Outcomes | None,
+    first: Outcomes | None,
+    bootstrap: bool,
+    positive: int,
+) -> Scores:
+    """Summarise a model's held-out predictions, and compare them with those of the `first`."""
+    losses, target = held.losses(), held.target
+    means = {key: held.mean(amounts) for key, amounts in losses.items()}
+    seen = {} if training is None else {k: training.mean(a) for k, a in training.losses().items()}
+    scale = _OUT_OF_BAG if bootstrap else 1.0
+    if bootstrap:
+        means = {key: scale * mean + (1 - scale) * seen[key] for key, mean in means.items()}
+    main, (rows, error) = means["main"], held.size_and_error(losses["main"])
+    difference = None
+    if first is not None:
+        theirs = first.losses()["main"]
+        gaps = losses["main"] - theirs
+        gap, reach = held.mean(gaps), _Z * held.size_and_error(gaps)[1]
+        # A difference of two roots is the difference of the squares over the sum of the roots.
+        divisor = (
+            1.0
+            if target.classes
+            else math.sqrt(held.mean(losses["main"])) + math.sqrt(held.mean(theirs))
+        )
+        difference = (gap - reach) / (divisor or 1), (gap + reach) / (divisor or 1)
+    common: dict[str, Any] = {
+        "name": name,
+        "difference": difference,
+        "leaves": float(np.mean([trial.leaves for trial in held.trials])),
+        "depth": float(np.mean([trial.depth for trial in held.trials])),
+    }
+    if target.classes:
+        return Scores(
+            accuracy=main,
+            interval=wilson(main, rows),
+            baseline=means["baseline"],
+            training=seen.get("main"),
+            brier=means["brier"],
+            cost=means["cost"] if target.costs else None,
+            baseline_cost=means["baseline_cost"] if target.costs else None,
+            **common,
+            **_for_classes(held, target, positive),
+        )
+    variance = held.mean((held.y - held.mean(held.y)) ** 2)
+    return Scores(
+        rmse=math.sqrt(main),
+        interval=(math.sqrt(max(main - _Z * error, 0)), math.sqrt(main + _Z * error)),
+        baseline=math.sqrt(means["baseline"]),
+        training=math.sqrt(seen["main"]) if seen else None,
+        mae=means["mae"],
+        r2=1 - main / variance if variance > 0 else None,
+        **common,
+    )

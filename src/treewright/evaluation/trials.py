@@ -1,0 +1,153 @@
+"""Fitting on some rows and predicting others, once for each fold of a method."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from treewright import progress
+from treewright.arrays import Array
+from treewright.data.dataset import Dataset
+from treewright.data.folds import stratified_folds, stratified_holdout
+from treewright.errors import SettingError, counted, listing, warn
+from treewright.learn.fit import fit
+from treewright.learn.predict import route
+from treewright.model.nodes import Nodes
+from treewright.parallel import each, thread_count
+from treewright.settings import SHARE, ClassSettings, Settings, one_of, require, whole
+
+METHODS = ("cv", "holdout", "loo", "bootstrap")
+MOST_FITS = 10_000
+
+_SIDE_BY_SIDE = 20_000_000
+"""Above this many cells, folds take turns and share the threads, which bounds the memory."""
+
+
+@dataclass(frozen=True)
+class Design:
+    """How rows are held out."""
+
+    method: str = "cv"
+    folds: int = 10
+    repeats: int | None = None
+    holdout: float = 0.3
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require("method", self.method, one_of(*METHODS))
+        require("folds", self.folds, whole(2))
+        require("repeats", self.rounds, whole(1))
+        require("holdout", self.holdout, SHARE)
+        require("random_state", self.seed, whole(0))
+
+    @property
+    def rounds(self) -> int:
+        """How many times the rows are dealt out."""
+        if self.repeats is None:
+            return 50 if self.method == "bootstrap" else 1
+        return self.repeats
+
+    def __str__(self) -> str:
+        if self.method == "bootstrap":
+            return f".632 bootstrap of {counted(self.rounds, 'sample')}"
+        once = {
+            "cv": f"{self.folds}-fold cross-validation",
+            "holdout": f"{self.holdout:.0%} held out",
+            "loo": "leave-one-out",
+        }[self.method]
+        return once if self.rounds == 1 or self.method == "loo" else f"{once}, {self.rounds} times"
+
+
+class Fold(NamedTuple):
+    """The positions of the rows to test on and, unless it is all the others, to train on."""
+
+    test: Array
+    train: Array | None = None
+
+
+def _dealt(data: Dataset, design: Design) -> Iterator[Fold]:
+    random, rows = np.random.default_rng(design.seed), np.arange(len(data))
+    if design.method == "loo":
+        yield from map(Fold, rows[:, None])
+        return
+    for _ in range(design.rounds):
+        if design.method == "cv":
+            folds = stratified_folds(data, design.folds, random)
+            yield from (Fold(rows[folds == fold]) for fold in range(design.folds))
+        elif design.method == "holdout":
+            yield Fold(rows[stratified_holdout(data, design.holdout, random)])
+        else:
+            drawn = rows
+            while len(left := np.setdiff1d(rows, drawn)) == 0:
+                drawn = np.sort(random.integers(len(data), size=len(data)))
+            yield Fold(left, drawn)
+
+
+def folds_of(data: Dataset, design: Design) -> list[Fold]:
+    """Return a design's folds, and warn of classes too rare to be in all of them."""
+    if len(data) < 2:
+        raise SettingError("Holding rows out needs at least two rows. Give more, or a test table.")
+    if design.method == "cv" and design.folds > len(data):
+        raise SettingError(
+            f"folds is {design.folds}, but there are only {len(data)} rows. "
+            "Use fewer folds, or the method 'loo'."
+        )
+    fits = {"loo": len(data), "cv": design.folds * design.rounds}.get(design.method, design.rounds)
+    if fits > MOST_FITS:
+        raise SettingError(
+            f"That would take {fits:,} fits, and the limit is {MOST_FITS:,}. "
+            "Use the method 'cv', with fewer folds or repeats."
+        )
+    if data.classify:
+        least = design.folds if design.method == "cv" else 2
+        sizes = zip(data.schema.target.classes, np.bincount(data.codes), strict=False)
+        if rare := [label for label, size in sizes if size < least]:
+            warn(f"Fewer than {least} rows have the class {listing(rare)}, so some folds lack it.")
+    return list(_dealt(data, design))
+
+
+class Trial(NamedTuple):
+    """What one tree said about some rows."""
+
+    rows: Array
+    """Positions among the rows that are tested."""
+    values: Array
+    usual: Array
+    """What a tree of one leaf would have said."""
+    leaves: int
+    depth: int
+
+
+def trial_of(nodes: Nodes, tested: Dataset, rows: Array, threads: int) -> Trial:
+    """Predict some rows. Classes that the tree never met get no probability."""
+    values = route(nodes, tested.matrix, threads, tested.pieces.rows[rows]).values(tested.schema)
+    stats = nodes.stats[0]
+    usual = stats[None, 1:] / stats[0] if tested.classify else stats[None, 1:2]
+    if tested.classify and values.shape[1] < tested.width - 1:
+        padding = (0, 0), (0, tested.width - 1 - values.shape[1])
+        values, usual = np.pad(values, padding), np.pad(usual, padding)
+    return Trial(rows, values, usual, int(nodes.is_leaf.sum()), int(nodes.records["depth"][-1]))
+
+
+def plain_settings(model: Settings) -> Settings:
+    """Return a copy of an estimator's settings, without the estimator."""
+    kind = ClassSettings if isinstance(model, ClassSettings) else Settings
+    return kind(**{field.name: getattr(model, field.name) for field in fields(kind)})
+
+
+def run(data: Dataset, settings: Settings, folds: list[Fold], n_jobs: int | None) -> list[Trial]:
+    """Fit and test on each fold. Every choice of size or pruning is made inside the fold."""
+    threads = thread_count(n_jobs)
+    together = len(folds) > 1 and len(data) * len(data.schema.columns) <= _SIDE_BY_SIDE
+    inner = max(threads // len(folds), 1) if together else threads
+    own, finished = replace(settings, n_jobs=inner), list[None]()
+
+    def one(fold: Fold) -> Trial:
+        train = np.delete(np.arange(len(data)), fold.test) if fold.train is None else fold.train
+        with progress.part(len(finished) / len(folds), (len(finished) + 1) / len(folds)):
+            trial = trial_of(fit(data.take(train), own), data, fold.test, inner)
+        finished.append(None)
+        return trial
+
+    return each(one, folds, threads if together else 1)

@@ -1,0 +1,40 @@
+"""Growth that honours a cost matrix."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from treewright.data.dataset import Dataset
+from treewright.learn.assemble import point_defaults
+from treewright.learn.grow import grow
+from treewright.learn.plan import Plan
+from treewright.learn.recount import recount
+from treewright.learn.weights import cost_factors, evidence_unit
+from treewright.model.nodes import Nodes
+
+
+def under_costs(data: Dataset, threads: int, work: Callable[[Dataset], Nodes]) -> Nodes:
+    """Make a tree from rows that weigh what mistakes about them cost, then count the real rows."""
+    if not data.schema.target.costs:
+        return work(data)
+    return recount(work(data.weighted(cost_factors(data)[data.codes])), data, threads)
+
+
+def grow_for_costs(data: Dataset, plan: Plan) -> Nodes:
+    """Grow a tree whose splits attend most to the classes that are dearest to get wrong."""
+    if not data.schema.target.costs:
+        return grow(data, plan)
+    factors = cost_factors(data)
+    # A minimum that was asked for must hold for real rows, whatever their class.
+    scale = float(
+        factors.max() if plan.min_leaf > 1 and not plan.quinlan else min(factors.min(), 1)
+    )
+    unit = (
+        plan.unit
+        * evidence_unit(data, data.weighted(factors[data.codes]))
+        / evidence_unit(data, data)
+    )
+    tilted = replace(
+        plan, min_leaf=plan.min_leaf * scale, min_split=plan.min_split * scale, unit=unit
+    )
+    nodes = under_costs(data, plan.threads, lambda weighted: grow(weighted, tilted))
+    return point_defaults(nodes, data.schema, plan.missing)

@@ -1,0 +1,1 @@
+"""Pruners. Each takes a tree, however it was made, and returns a tree."""

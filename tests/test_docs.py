@@ -1,0 +1,39 @@
+"""The examples in the docs run, and print what the docs say."""
+
+import re
+import shlex
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+import treewright as tw
+from treewright.cli.main import run
+from treewright.settings import ClassSettings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.filterwarnings("ignore::treewright.TreewrightWarning")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_and_links_of_a_page(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    tw.example("credit").write_csv("credit.csv")
+    text, names, printed = page.read_text(encoding="utf-8"), {}, ""
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.S):
+        if language == "text":
+            assert block in printed
+        elif language == "python":
+            exec(block, names)
+        for line in block.splitlines():
+            if language == "sh" and line.startswith("treewright "):
+                assert run(shlex.split(line)[1:]) == 0
+        printed = capsys.readouterr().out
+    for link in re.findall(r"\]\(([^)#]+)", text):
+        assert (page.parent / link).exists()
+
+
+def test_every_setting_is_documented():
+    text = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    assert [field.name for field in fields(ClassSettings) if f"`{field.name}" not in text] == []

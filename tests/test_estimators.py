@@ -204,3 +204,8 @@ def test_editing_any_kernel_file_retires_the_compiled_code(tmp_path):
     before = source_digest(files)
     files[1].write_text("2")
     assert source_digest(files) != before
+
+
+def test_numbered_pandas_columns_match_by_their_numbers():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)))
+    assert plain().fit(table, table[0] > 0).score(table[[2, 1, 0]], table[0] > 0) == 1

@@ -175,3 +175,18 @@ def test_a_class_new_to_the_tree_counts_as_a_mistake():
 def test_an_impossible_design_is_refused(options, message):
     with pytest.raises(tw.SettingError, match=message):
         tw.evaluate(plain(), *random_table(0)[:2], **options)
+
+
+def test_the_baseline_ignores_class_weights_and_all_models_share_the_costs():
+    table, y = {"x": range(100)}, np.arange(100) % 4 == 0
+    models = [
+        plain(max_depth=0, class_weight={"True": 9}),
+        plain(max_depth=0, costs={(True, False): 2}),
+    ]
+    result = tw.evaluate(models, table, y, folds=5)
+    assert (result.accuracy, result.baseline) == (0.25, 0.75)
+    assert [scores.cost for scores in result.models] == [0.75, 0.5]
+
+
+def test_leave_one_out_gives_no_auc():
+    assert tw.evaluate(plain(max_depth=0), *noise(30), method="loo").auc is None

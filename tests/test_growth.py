@@ -165,7 +165,8 @@ def test_growth_reports_rising_progress():
 def test_class_weights_act_as_sample_weights():
     table, y, _ = random_table(0, 200, 3)
     by_class = plain(class_weight={0: 3, 2: 2}).fit(table, y).tree_
-    assert by_class == plain().fit(table, y, np.array([3, 1, 2])[y]).tree_
+    assert by_class.nodes == plain().fit(table, y, np.array([3, 1, 2])[y]).tree_.nodes
+    assert by_class.recount(table, y) == by_class
     balanced = plain(class_weight="balanced").fit(table[:150], np.minimum(y[:150], 1)).tree_
     assert balanced.nodes.stats[0] == pytest.approx([150, 75, 75])
     with pytest.raises(tw.SettingError, match="no class 7"):

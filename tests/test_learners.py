@@ -284,3 +284,38 @@ def test_m5s_printed_equations_are_its_predictions(missing):
             )
             expected[i] += parts[node][i] * eval(numbers.replace("×", "*"))
     assert tree.predict(new) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(400, 2), (5000, 20), (30_000, 4)])
+@pytest.mark.parametrize("classes", [0, 2])
+def test_the_default_finds_an_exclusive_or(rows, columns, classes):
+    table = np.random.default_rng(0).normal(size=(rows, columns))
+    y = ((table[:, 0] > 0) ^ (table[:, 1] > 0.02)).astype(int)
+    model = default(classes).fit(table, y)
+    assert model.score(table, y) > 0.95
+    assert model.get_n_leaves() <= 10
+
+
+@pytest.mark.parametrize("classes", [0, 2])
+@pytest.mark.parametrize("rows", [500, 25_000])
+def test_weights_and_copied_rows_do_not_turn_noise_into_evidence(classes, rows):
+    rng = np.random.default_rng(0)
+    table, y = rng.normal(size=(rows, 5)), rng.integers(2, size=rows)
+    for weights in (np.full(rows, 2), rng.integers(500, 3000, rows), rng.uniform(500, 3000, rows)):
+        assert default(classes).fit(table, y, weights).get_n_leaves() == 1
+    assert (
+        default(classes).fit(table[:500].repeat(3, axis=0), y[:500].repeat(3)).get_n_leaves() == 1
+    )
+
+
+def test_a_real_column_in_order_is_kept_with_a_warning():
+    table = {"age": range(100), "noise": np.random.default_rng(0).normal(size=100)}
+    with pytest.warns(tw.SuspectColumnWarning, match="the tree tests it"):
+        assert tw.TreeRegressor().fit(table, np.arange(100.0)).tree_.split().column == "age"
+
+
+def test_m5_gives_one_equation_for_a_line_and_follows_a_trend_in_dates():
+    y = np.arange(100.0)
+    assert "y → -10 + x  (" in str(tw.TreeRegressor(algorithm="m5").fit({"x": y + 10}, y).tree_)
+    days = pd.DataFrame({"day": pd.date_range("2020", periods=100)})
+    assert tw.TreeRegressor(algorithm="m5").fit(days, y).score(days, y) > 0.99

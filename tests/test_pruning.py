@@ -190,3 +190,12 @@ def test_the_one_standard_error_rule_prefers_smaller_trees(classes):
 def test_a_pruner_says_what_it_needs(method, message):
     with pytest.raises(tw.SettingError, match=message):
         plain().fit(*random_table(0)).tree_.prune(method)
+
+
+def test_a_saved_tree_stays_monotone_when_it_is_recounted_or_pruned(tmp_path):
+    table, y, _ = random_table(3, 600, 0, blanks=0)
+    plain(0, monotonic_cst={"real": 1}).fit(table, y).tree_.save(tmp_path / "m.json")
+    tree = tw.load(tmp_path / "m.json")
+    for changed in (tree.recount(table[:300], y[:300]), tree.prune("mdl", table, y)):
+        curves = [changed.predict(table.with_columns(real=v)) for v in np.linspace(-3, 3, 30)]
+        assert np.diff(curves, axis=0).min() >= 0

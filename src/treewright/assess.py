@@ -71,6 +71,7 @@ def evaluate(
     >>> result.accuracy > 0.9 > result.baseline
     True
     """
+    check(Settings(n_jobs=n_jobs))
     design = Design(method, folds, repeats, holdout, random_state)
     if test is not None and not (isinstance(test, tuple) and len(test) in (2, 3)):
         raise SettingError("test must be (X, y) or (X, y, sample_weight).")

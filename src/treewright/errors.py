@@ -57,7 +57,7 @@ def counted(count: int, noun: str) -> str:
 
 def not_among(noun: str, name: object, choices: Iterable[object]) -> str:
     """Say that a name is unknown, which one may have been meant, and what there is."""
-    choices = list(choices)
+    choices, name = list(choices), name.item() if hasattr(name, "item") else name
     folded = {str(choice).casefold(): choice for choice in choices}
     near = difflib.get_close_matches(str(name).casefold(), folded, n=1)
     guess = f" Did you mean {folded[near[0]]!r}?" if near else ""

@@ -1,9 +1,9 @@
 """What a tree knows about its columns and its target."""
 
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from treewright.arrays import Array
 
@@ -28,6 +28,8 @@ class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     timezone: str | None = None
     has_blanks: bool = False
     """Whether the training rows had blanks here."""
+    monotone: Literal[-1, 0, 1] = 0
+    """The one direction in which the prediction may move as this column rises."""
 
 
 class Target(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -37,6 +39,8 @@ class Target(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     classes: tuple[Label, ...] = ()
     costs: tuple[tuple[float, ...], ...] = ()
     """The cost of each prediction (inner) for each actual class (outer), if mistakes differ."""
+    class_weight: tuple[Annotated[float, Meta(ge=0)], ...] | Literal["balanced"] = ()
+    """The factor on each class's weight in the tree's counts."""
 
     @property
     def cost_matrix(self) -> Array:
@@ -59,6 +63,12 @@ class Schema(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     columns: tuple[Column, ...]
     named: bool = True
     """False if the training data had no column names, so that they were made up."""
+
+    @property
+    def directions(self) -> Array | None:
+        """Each column's monotone direction, if any has one."""
+        directions = [column.monotone for column in self.columns]
+        return np.array(directions, np.int32) if any(directions) else None
 
     @property
     def names(self) -> list[str]:

@@ -19,7 +19,7 @@ from treewright.model.nodes import Nodes
 from treewright.model.split import Split, split_at
 from treewright.parallel import GRAIN, thread_count
 from treewright.schema import Schema
-from treewright.settings import ClassSettings
+from treewright.settings import ClassSettings, require, whole
 
 if TYPE_CHECKING:
     import polars as pl
@@ -190,6 +190,8 @@ class Tree:
 
     def to_text(self, *, max_depth: int | None = None) -> str:
         """Return the printed tree, or its top levels."""
+        if max_depth is not None:
+            require("max_depth", max_depth, whole(0))
         return text(self._nodes, self._schema, max_depth)
 
     def save(self, path: PathLike) -> None:

@@ -149,12 +149,18 @@ def evaluate(
 
     model, data = (paths[:-1], paths[-1]) if paths else ([], None)
     if model:
-        if len(model) > 1 or chosen or compare or test or example:
-            raise SettingError("A saved tree takes one table and no settings. Give MODEL DATA.")
+        resampled = Design(method, folds, repeats, holdout) != Design()
+        if len(model) > 1 or resampled or any((chosen, compare, test, example, task, drop)):
+            raise SettingError(
+                "A saved tree is scored on one whole table, with no settings or folds. "
+                "Give MODEL DATA, with at most --target, --weight and --positive."
+            )
         tree = load(str(model[0]))
         given = read_rows(str(data), tree.schema, tree.nodes.columns, target, weight)
         rows = encode_like(tree.schema, tree.nodes.columns, *given)
         result = comparing.on_test_rows({"tree": comparing.Finished(tree.nodes, rows)}, positive)
+    elif data is not None and data.suffix == ".json":
+        raise SettingError("A saved tree needs rows to be scored on. Give MODEL DATA.")
     else:
         design = Design(method, folds, repeats, holdout, chosen.get("random_state", 0))
         job = read_job(data, example, target, task, weight, drop or [], chosen)

@@ -41,6 +41,8 @@ def parse_settings(text: str) -> dict[str, Any]:
     for word in words:
         typed, value = word.split("=", 1) if "=" in word else ("algorithm", word)
         name = typed.lstrip("-").replace("-", "_")
+        if word.replace("-", "_") in _DECLARED:
+            raise SettingError(f"{word!r} needs a value. Write {word}=VALUE.")
         if name not in _DECLARED:
             raise SettingError(not_among("setting", typed, _DECLARED))
         chosen[name] = parse_setting(name, value)

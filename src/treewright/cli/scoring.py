@@ -9,7 +9,7 @@ import polars as pl
 
 from treewright.cli.inputs import by_kinds
 from treewright.data.read import read_cells
-from treewright.errors import FileError, listing
+from treewright.errors import FileError, SettingError, listing
 from treewright.files import replacing
 from treewright.tree import Tree
 
@@ -24,6 +24,8 @@ _WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], object]] = {
 def score_file(tree: Tree, path: Path, output: Path | None, as_json: bool) -> int:
     """Write a file's cells as they were, followed by the predictions. Return the number of rows."""
     suffix = ".json" if as_json else ".csv" if output is None else output.suffix.lower() or ".csv"
+    if as_json and output is not None and output.suffix.lower() in _WRITERS.keys() - {".json"}:
+        raise SettingError(f"--json does not fit the name {str(output)!r}. Leave one of them out.")
     if suffix not in _WRITERS:
         raise FileError(
             f"Cannot write {str(output)!r}. Its name should end in one of {listing(_WRITERS)}."

@@ -1,10 +1,11 @@
 """From the user's table, target and weights to a `Dataset`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from treewright.arrays import Array
 from treewright.data.columns import Labels, Numbers, Raw, as_labels
@@ -13,6 +14,7 @@ from treewright.data.frames import Frame, column_of, frame_of, made_up_names
 from treewright.data.match import as_numbers, level_code, match
 from treewright.data.target import (
     blank_rows,
+    encode_class_weight,
     encode_classes,
     encode_costs,
     encode_numbers,
@@ -110,6 +112,34 @@ def _encode_columns(
     return tuple(column for column, _ in encoded), Matrix([values for _, values in encoded], n_rows)
 
 
+def _with_directions(
+    columns: tuple[Column, ...], given: Mapping[str, int] | Sequence[int], target: Target
+) -> tuple[Column, ...]:
+    names = [column.name for column in columns]
+    if isinstance(given, Mapping):
+        for name in given:
+            if name not in names:
+                raise SettingError(f"monotonic_cst: {not_among('column', name, names)}")
+        given = [given.get(name, 0) for name in names]
+    if len(given) != len(names):
+        raise SettingError(
+            f"monotonic_cst has {len(given)} entries for {len(names)} columns. "
+            "Give one for each column, or a dict by name."
+        )
+    if any(given) and len(target.classes) > 2:
+        raise SettingError(
+            "monotonic_cst needs two classes or a numeric target, and there are "
+            f"{len(target.classes)} classes. Group them into two."
+        )
+    directed = tuple(replace(c, monotone=int(d)) for c, d in zip(columns, given, strict=True))
+    for column in directed:
+        if column.monotone and column.kind == "nominal":
+            raise SettingError(
+                f"monotonic_cst: column {column.name!r} has no order. Declare one with kinds."
+            )
+    return directed
+
+
 def _check_shapes(frame: Frame, n_targets: int) -> None:
     if frame.n_rows == 0:
         raise DataError("The table has no rows. A tree needs at least one.")
@@ -173,10 +203,17 @@ def encode(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dataset:
     columns, matrix = _encode_columns(frame, kept, settings)
     if isinstance(settings, ClassSettings):
         codes, labels, declared = encode_classes(raw, name)
-        target = Target(name, labels, encode_costs(settings.costs, labels))
+        target = Target(
+            name,
+            labels,
+            encode_costs(settings.costs, labels),
+            encode_class_weight(settings.class_weight, labels),
+        )
         values = codes.astype(np.float64)
     else:
         target, values, declared = Target(name), encode_numbers(raw, name), 0
+    if settings.monotonic_cst is not None:
+        columns = _with_directions(columns, settings.monotonic_cst, target)
     pieces = Pieces(np.arange(len(weights), dtype=np.uint32), values, weights)
     return Dataset(Schema(target, columns, frame.names is not None), matrix, pieces, declared)
 
@@ -198,7 +235,7 @@ def encode_like(
             a: dict(zip(target.classes, row, strict=True))
             for a, row in zip(target.classes, target.costs, strict=False)
         }
-        target = Target(target.name, classes, encode_costs(costs or None, classes))
+        target = replace(target, classes=classes, costs=encode_costs(costs or None, classes))
         values = places[codes].astype(np.float64)
     else:
         values = encode_numbers(raw, name)

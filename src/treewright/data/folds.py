@@ -10,6 +10,7 @@ from treewright.kernels.divide import Pieces
 
 _MOST_ROWS = 20_000
 _MOST_CELLS = 1_000_000
+_BY_CHANCE = 0.05
 
 
 def stratified_order(data: Dataset, random: np.random.Generator) -> Array:
@@ -39,24 +40,46 @@ def stratified_holdout(data: Dataset, share: float, random: np.random.Generator)
     return held
 
 
-def has_whole_weights(data: Dataset) -> bool:
-    """Return whether the weights can be read as counts of rows."""
-    return not (data.pieces.weight % 1).any()
+def _coincide_by_chance(columns: list[Array]) -> bool:
+    """Return whether columns have so few values that unrelated rows often agree in all of them."""
+    chance = float(len(columns[0]))
+    for values in columns:
+        shares = np.unique(values, return_counts=True)[1] / len(values)
+        chance *= float(shares @ shares)
+    return chance > _BY_CHANCE
+
+
+def is_summary(data: Dataset) -> bool:
+    """Return whether whole weights count separate cases that happen to agree in every column.
+
+    Where rows could hardly agree by chance, a weight only says how much its one case matters.
+    """
+    weight = data.pieces.weight
+    if weight.max() <= 1 or (weight % 1).any():
+        return False
+    return _coincide_by_chance([data.values(c) for c in range(len(data.schema.columns))])
 
 
 def in_standard_form(data: Dataset) -> Dataset:
-    """Return a small table's rows sorted, with whole weights written out as copies.
+    """Return a small table's rows sorted, with one row for each case.
 
-    Random draws then give the same tree however the same rows were ordered or counted.
+    Random draws then give the same tree however the same rows were ordered or counted, and copies
+    of one case never fall on both sides of a fold.
     """
-    rows, y, weight = data.pieces
-    whole = has_whole_weights(data)
-    size = weight.sum() if whole else len(data)
-    if size > _MOST_ROWS or size * len(data.schema.columns) > _MOST_CELLS:
+    width = len(data.schema.columns)
+    if len(data) > _MOST_ROWS or len(data) * width > _MOST_CELLS:
         return data
-    columns = [data.values(column) for column in reversed(range(len(data.schema.columns)))]
-    order = np.lexsort([*([] if whole else [weight]), y, *columns])
-    if not whole:
+    rows, y, weight = data.pieces
+    keys = np.array([y, *(data.values(column) for column in reversed(range(width)))])
+    order = np.lexsort([weight, *keys])
+    if (weight % 1).any():
         return data.take(order)
-    order = order.repeat(weight[order].astype(np.int64))
-    return replace(data, pieces=Pieces(rows[order], y[order], np.ones(len(order))))
+    keys = keys[:, order]
+    same = (keys[:, 1:] == keys[:, :-1]) | (np.isnan(keys[:, 1:]) & np.isnan(keys[:, :-1]))
+    firsts = np.append(True, ~same.all(axis=0)).nonzero()[0]
+    counts = np.add.reduceat(weight[order], firsts)
+    merged = replace(data, pieces=Pieces(rows[order[firsts]], y[order[firsts]], counts))
+    if counts.sum() > min(_MOST_ROWS, _MOST_CELLS / width) or not is_summary(merged):
+        return merged
+    cases = order[firsts].repeat(counts.astype(np.int64))
+    return replace(data, pieces=Pieces(rows[cases], y[cases], np.ones(len(cases))))

@@ -135,7 +135,8 @@ def frame_of(table: Any) -> Frame:
         return _named(table.columns, table.height, lambda i: from_polars(table.to_series(i)))
     if _is_a(table, "pandas", "DataFrame"):
         labels = table.columns.tolist()
-        names = [str(label) for label in labels]
+        numbered = sorted(map(str, labels)) == sorted(map(str, range(len(labels))))
+        names = [f"x{label}" if numbered and type(label) is int else str(label) for label in labels]
         frame = _named(names, len(table), lambda i: from_pandas(names[i], table[labels[i]]))
         return replace(frame, names=None) if labels == list(range(len(labels))) else frame
     if _is_a(table, "pyarrow", "Table"):

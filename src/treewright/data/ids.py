@@ -4,48 +4,42 @@ import re
 
 import numpy as np
 
-from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.schema import Column
 
 _LEAST_ROWS = 30
 _NEARLY_ALL = 0.9
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|key|no|nr|num|number|index|idx|row|rownames|uuid)$|^unnamed|^column_1$|^#?$)"
-    r"|[a-z](Id|ID|No)$"
+    r"(?i:(^|[\W_])(id|key|no|nr|num|number|index|idx|uuid)$|^unnamed|^column_1$"
+    r"|^(#|n|row|rowid|rownum|rownames|obs|case|record|serial|seq)?$)|[a-z](Id|ID|No)$"
 )
 
 
-def _is_id(data: Dataset, position: int, column: Column, rows: Array) -> bool:
-    if column.kind == "nominal":
-        if len(column.levels) < _NEARLY_ALL * len(rows):
-            return False
-    elif column.kind != "numeric":
+def _is_id(data: Dataset, position: int) -> bool:
+    column, n_rows = data.schema.columns[position], data.matrix.n_rows
+    named = column.kind == "numeric" and _ID_NAME.search(column.name)
+    if not (named or (column.kind == "nominal" and len(column.levels) >= _NEARLY_ALL * n_rows)):
         return False
-    elif not _ID_NAME.search(column.name):
-        first = data.matrix.values(position, rows[:2]).tolist()
-        counts_up = first in ([0, 1], [1, 2])
-        return counts_up and bool((data.matrix.values(position, rows) == rows + first[0]).all())
-    values = data.matrix.values(position, rows)
-    return (
-        len(np.unique(values)) >= _NEARLY_ALL * len(rows) and not (values > np.floor(values)).any()
-    )
+    values = data.matrix.values(position, np.arange(n_rows, dtype=np.uint32))
+    return len(np.unique(values)) >= _NEARLY_ALL * n_rows and not (values > np.floor(values)).any()
 
 
 def id_columns(data: Dataset) -> list[int]:
     """Return the columns that look like ids, unless all do.
 
-    These are text that nearly never repeats, whole numbers that do the same under a name such as
-    "id", and the numbers 1, 2, 3 and so on in the order of the rows.
+    These are text that nearly never repeats, and such whole numbers under a name like "id".
     """
-    n_rows = data.matrix.n_rows
     if "ids" not in data.cache:
-        rows = np.arange(n_rows, dtype=np.uint32)
-        found = [
-            position
-            for position, column in enumerate(data.schema.columns)
-            if n_rows >= _LEAST_ROWS and _is_id(data, position, column, rows)
-        ]
-        data.cache["ids"] = found if len(found) < len(data.schema.columns) else []
+        count = len(data.schema.columns)
+        found = [c for c in range(count) if data.matrix.n_rows >= _LEAST_ROWS and _is_id(data, c)]
+        data.cache["ids"] = found if len(found) < count else []
     ids: list[int] = data.cache["ids"]
     return ids
+
+
+def counts_the_rows(data: Dataset, position: int) -> bool:
+    """Return whether a column is 0, 1, 2… or 1, 2, 3…: a row number, or a real count in order."""
+    rows = np.arange(min(data.matrix.n_rows, 1000), dtype=np.uint32)
+    if len(rows) < _LEAST_ROWS or len(data.schema.columns) < 2:
+        return False
+    offsets = data.matrix.values(position, rows) - rows
+    return bool(offsets[0] in (0, 1) and (offsets == offsets[0]).all())

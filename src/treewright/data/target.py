@@ -1,7 +1,7 @@
 """Encoding the target and the weights."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -110,7 +110,7 @@ def encode_weights(weights: Any, n_rows: int) -> Array:
         row = int(wrong.argmax())
         raise DataError(
             f"Row {row + 1:,} has the weight {values[row]:g}. "
-            "Weights must be finite, not blank and not negative."
+            f"Weights must be from 0 to {_LARGEST:g}, and not blank."
         )
     return values
 
@@ -118,7 +118,22 @@ def encode_weights(weights: Any, n_rows: int) -> Array:
 def class_position(label: Any, classes: Sequence[Label]) -> int | None:
     """Return where a class is, however the label is typed: 1, 1.0 and "1" are the same."""
     wanted = level_of(label.item() if isinstance(label, np.generic) else label)
+    wanted = wanted.lower() if isinstance(classes[0], bool) else wanted
     return next((k for k, known in enumerate(classes) if level_of(known) == wanted), None)
+
+
+def encode_class_weight(
+    given: Mapping[Any, float] | str | None, classes: Sequence[Label]
+) -> tuple[float, ...] | Literal["balanced"]:
+    """Return the factor on each class's weight. "balanced" waits for the rows that are used."""
+    if given is None or isinstance(given, str):
+        return "balanced" if given else ()
+    factors = {class_position(label, classes): float(factor) for label, factor in given.items()}
+    # A fold may lack a rare class, so an unknown label is a slip only if a class goes unnamed.
+    if None in factors and len(factors) <= len(classes):
+        unknown = next(label for label in given if class_position(label, classes) is None)
+        raise SettingError(f"class_weight: {not_among('class', unknown, classes)}")
+    return tuple(factors.get(k, 1.0) for k in range(len(classes)))
 
 
 def _named_costs(costs: Any, classes: Sequence[Label]) -> Iterator[tuple[Any, Any, Any]]:

@@ -50,8 +50,10 @@ def name_of(settings: Settings) -> str:
     return " ".join([settings.algorithm, *changed])
 
 
-def _on_all(nodes: Nodes, data: Dataset, n_jobs: int | None) -> Outcomes:
-    return Outcomes([trial_of(nodes, data, np.arange(len(data)), thread_count(n_jobs))], data)
+def _on_all(nodes: Nodes, trained: Dataset, data: Dataset, n_jobs: int | None) -> Outcomes:
+    return Outcomes(
+        [trial_of(nodes, trained, data, np.arange(len(data)), thread_count(n_jobs))], data
+    )
 
 
 def _summarised(
@@ -69,8 +71,10 @@ def _summarised(
         if named is None:
             raise SettingError(f"positive: {not_among('class', positive, classes)}")
         place = named
+    # One yardstick for all, so that a model without costs can be set against one with them.
+    judge = next((held.target for held, _ in outcomes.values() if held.target.costs), first.target)
     models = tuple(
-        scores(name, held, training, None if held is first else first, bootstrap, place)
+        scores(name, held, training, None if held is first else first, bootstrap, place, judge)
         for name, (held, training) in outcomes.items()
     )
     return Evaluation(data.schema.target.name, method, len(data), models)
@@ -89,7 +93,7 @@ def by_resampling(
             whole = nodes or fit(data, replace(settings, n_jobs=n_jobs))
         with progress.part(index / len(candidates), (index + 1) / len(candidates)):
             held = Outcomes(run(data, settings, folds, n_jobs), data)
-        outcomes[name] = held, _on_all(whole, data, n_jobs)
+        outcomes[name] = held, _on_all(whole, data, data, n_jobs)
     return _summarised(outcomes, str(design), design.method == "bootstrap", positive)
 
 
@@ -106,8 +110,8 @@ def on_test_rows(
     """Score finished trees on given rows."""
     outcomes = {
         name: (
-            _on_all(nodes, test, n_jobs),
-            None if training is None else _on_all(nodes, training, n_jobs),
+            _on_all(nodes, training or test, test, n_jobs),
+            None if training is None else _on_all(nodes, training, training, n_jobs),
         )
         for name, (nodes, test, training) in trees.items()
     }

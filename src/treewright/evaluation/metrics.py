@@ -51,8 +51,8 @@ class Outcomes:
         """Return the weighted mean of an amount."""
         return float(np.average(amounts, weights=self.weight))
 
-    def losses(self) -> dict[str, Array]:
-        """Return, row by row, each score that is a mean. The first is the headline."""
+    def losses(self, judge: Target) -> dict[str, Array]:
+        """Return, row by row, each score that is a mean. Costs are those of the `judge`."""
         if not self.data.classify:
             gaps = self.values[:, 0] - self.y
             return {
@@ -60,14 +60,14 @@ class Outcomes:
                 "mae": np.abs(gaps),
                 "baseline": (self.usual[:, 0] - self.y) ** 2,
             }
-        predicted, costs = self.target.decide(self.values), self.target.cost_matrix
+        predicted, costs = self.target.decide(self.values), judge.cost_matrix
         own = np.take_along_axis(self.values, self.actual[:, None], axis=1)[:, 0]
         return {
             "main": (predicted == self.actual).astype(np.float64),
             "brier": (self.values**2).sum(axis=1) - 2 * own + 1,
             "cost": costs[self.actual, predicted],
             "baseline": self.usual.argmax(axis=1) == self.actual,
-            "baseline_cost": costs[self.actual, self.target.decide(self.usual)],
+            "baseline_cost": costs[self.actual, judge.decide(self.usual)],
         }
 
     def size_and_error(self, amounts: Array) -> tuple[float, float]:
@@ -96,7 +96,7 @@ class Outcomes:
             _ranked(*fold) for fold in zip(*(np.split(a, ends) for a in arrays), strict=True)
         ]
         ranked = [result for result in by_fold if result is not None]
-        return np.mean(ranked, axis=0) if ranked else _ranked(*arrays)
+        return np.mean(ranked, axis=0) if ranked else None
 
 
 def _ratio(part: float, total: float) -> float | None:
@@ -130,6 +130,14 @@ def _for_classes(held: Outcomes, target: Target, positive: int) -> dict[str, Any
     }
 
 
+def _difference(held: Outcomes, ours: Array, theirs: Array) -> Range:
+    gap, reach = held.mean(ours - theirs), _Z * held.size_and_error(ours - theirs)[1]
+    # A difference of two roots is the difference of the squares over the sum of the roots.
+    roots = math.sqrt(held.mean(ours)) + math.sqrt(held.mean(theirs))
+    divisor = 1.0 if held.data.classify else roots or 1.0
+    return (gap - reach) / divisor, (gap + reach) / divisor
+
+
 def scores(
     name: str,
     held: Outcomes,
@@ -137,30 +145,22 @@ def scores(
     first: Outcomes | None,
     bootstrap: bool,
     positive: int,
+    judge: Target,
 ) -> Scores:
     """Summarise a model's held-out predictions, and compare them with those of the `first`."""
-    losses, target = held.losses(), held.target
+    losses, target = held.losses(judge), held.target
     means = {key: held.mean(amounts) for key, amounts in losses.items()}
-    seen = {} if training is None else {k: training.mean(a) for k, a in training.losses().items()}
-    scale = _OUT_OF_BAG if bootstrap else 1.0
+    seen = (
+        {} if training is None else {k: training.mean(a) for k, a in training.losses(judge).items()}
+    )
     if bootstrap:
-        means = {key: scale * mean + (1 - scale) * seen[key] for key, mean in means.items()}
+        means = {
+            key: _OUT_OF_BAG * mean + (1 - _OUT_OF_BAG) * seen[key] for key, mean in means.items()
+        }
     main, (rows, error) = means["main"], held.size_and_error(losses["main"])
-    difference = None
-    if first is not None:
-        theirs = first.losses()["main"]
-        gaps = losses["main"] - theirs
-        gap, reach = held.mean(gaps), _Z * held.size_and_error(gaps)[1]
-        # A difference of two roots is the difference of the squares over the sum of the roots.
-        divisor = (
-            1.0
-            if target.classes
-            else math.sqrt(held.mean(losses["main"])) + math.sqrt(held.mean(theirs))
-        )
-        difference = (gap - reach) / (divisor or 1), (gap + reach) / (divisor or 1)
     common: dict[str, Any] = {
         "name": name,
-        "difference": difference,
+        "difference": first and _difference(held, losses["main"], first.losses(judge)["main"]),
         "leaves": float(np.mean([trial.leaves for trial in held.trials])),
         "depth": float(np.mean([trial.depth for trial in held.trials])),
     }
@@ -171,8 +171,8 @@ def scores(
             baseline=means["baseline"],
             training=seen.get("main"),
             brier=means["brier"],
-            cost=means["cost"] if target.costs else None,
-            baseline_cost=means["baseline_cost"] if target.costs else None,
+            cost=means["cost"] if judge.costs else None,
+            baseline_cost=means["baseline_cost"] if judge.costs else None,
             **common,
             **_for_classes(held, target, positive),
         )

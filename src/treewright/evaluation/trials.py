@@ -119,14 +119,15 @@ class Trial(NamedTuple):
     depth: int
 
 
-def trial_of(nodes: Nodes, tested: Dataset, rows: Array, threads: int) -> Trial:
+def trial_of(nodes: Nodes, trained: Dataset, tested: Dataset, rows: Array, threads: int) -> Trial:
     """Predict some rows. Classes that the tree never met get no probability."""
     values = route(nodes, tested.matrix, threads, tested.pieces.rows[rows]).values(tested.schema)
-    stats = nodes.stats[0]
-    usual = stats[None, 1:] / stats[0] if tested.classify else stats[None, 1:2]
-    if tested.classify and values.shape[1] < tested.width - 1:
-        padding = (0, 0), (0, tested.width - 1 - values.shape[1])
-        values, usual = np.pad(values, padding), np.pad(usual, padding)
+    _, y, weight = trained.pieces
+    if tested.classify:
+        usual = np.bincount(trained.codes, weight, tested.width - 1)[None] / weight.sum()
+        values = np.pad(values, ((0, 0), (0, tested.width - 1 - values.shape[1])))
+    else:
+        usual = np.array([[np.average(y, weights=weight)]])
     return Trial(rows, values, usual, int(nodes.is_leaf.sum()), int(nodes.records["depth"][-1]))
 
 
@@ -146,7 +147,8 @@ def run(data: Dataset, settings: Settings, folds: list[Fold], n_jobs: int | None
     def one(fold: Fold) -> Trial:
         train = np.delete(np.arange(len(data)), fold.test) if fold.train is None else fold.train
         with progress.part(len(finished) / len(folds), (len(finished) + 1) / len(folds)):
-            trial = trial_of(fit(data.take(train), own), data, fold.test, inner)
+            trained = data.take(train)
+            trial = trial_of(fit(trained, own), trained, data, fold.test, inner)
         finished.append(None)
         return trial
 

@@ -69,7 +69,7 @@ def _outcome(nodes: Nodes, schema: Schema, node: int, chosen: int | None, spread
     figures, values = _figures(nodes, node, chosen, spread), nodes.values[node].tolist()
     name = "" if chosen is None else label(schema.target.classes[chosen])
     if not nodes.is_leaf[node]:
-        return [("detail", f"  ({figures} {name})" if name else f"  ({figures})")]
+        return [("detail", f"  ({name}: {figures})" if name else f"  ({figures})")]
     if chosen is not None:
         chance = values[chosen]
         predicted = f"{name} {'>99%' if 0.995 <= chance < 1 else f'{chance:.0%}'}"
@@ -84,6 +84,8 @@ def _outcome(nodes: Nodes, schema: Schema, node: int, chosen: int | None, spread
 
 def _notes(nodes: Nodes, schema: Schema, marks: set[str]) -> Iterator[str]:
     yield from (_NOTES[mark] for mark in sorted(marks))
+    if schema.target.class_weight:
+        yield "Counts and probabilities are weighted by class."
     if schema.target.costs:
         yield "Each leaf names the cheapest prediction, which need not be the likeliest class."
     if nodes.terms:

@@ -6,10 +6,11 @@ import numpy as np
 
 from treewright import progress
 from treewright.data.dataset import Dataset
-from treewright.data.folds import has_whole_weights
+from treewright.data.folds import is_summary
 from treewright.learn.assemble import cut_back, point_defaults
 from treewright.learn.costs import grow_for_costs
-from treewright.learn.plan import READABLE, Plan
+from treewright.learn.lookahead import hidden_first_split
+from treewright.learn.plan import Plan, default_leaves
 from treewright.learn.pruning.cost_complexity import Subtrees
 from treewright.learn.pruning.risks import impurities
 from treewright.learn.recount import recount
@@ -36,7 +37,7 @@ _OVERGROWN = 3
 def wants_teacher(counted: Dataset, plan: Plan) -> bool:
     """Return whether a table is small enough for a teacher to be worth its time."""
     rows, columns = len(counted), len(counted.schema.columns)
-    if has_whole_weights(counted) and counted.pieces.weight.max() > 1:
+    if is_summary(counted):
         return False  # a summary of more rows than could be written out
     small = rows <= MOST_TAUGHT_ROWS and columns <= MOST_TAUGHT_COLUMNS
     return small and rows * columns <= _MOST_TAUGHT_CELLS and plan.criterion != "permutation"
@@ -51,9 +52,7 @@ def _sized(nodes: Nodes, data: Dataset, most: int) -> Nodes:
     subtrees = Subtrees(replace(nodes, stats=stats), target, "gini")
     impurity = impurities(stats[:1], target, "gini")[0] / stats[0, WEIGHT]
     price = _PRICE * (min(impurity, 0.5) if data.classify else impurity / 2)
-    price *= (
-        min(1, max(READABLE, 2 * len(target.classes)) / most) ** 2
-    )  # more leaves were asked for
+    price *= min(1, default_leaves(target) / most) ** 2  # less, if more leaves were asked for
     fitting = subtrees.prices[subtrees.totals(np.ones(len(nodes)), subtrees.prices) <= most]
     return cut_back(nodes, subtrees.leaves_at(max(price, fitting[0])))
 
@@ -74,12 +73,13 @@ def _grounded(student: Nodes, data: Dataset, plan: Plan) -> Nodes:
 
 def learn_default(data: Dataset, plan: Plan, taught: bool) -> Nodes:
     """Learn a small tree. Its counts are of real rows, whatever it learned from."""
-    most = plan.max_leaves or READABLE
+    most = plan.max_leaves or default_leaves(data.schema.target)
     plan = replace(plan, max_leaves=_OVERGROWN * most)
+    top = hidden_first_split(data, plan)
     with progress.part(0, 0.7):
-        teacher = Teacher(data, plan) if taught else None
+        teacher = Teacher(data, plan) if taught and top is None else None
     if teacher is None or not teacher.knows_something:
-        return _sized(grow_for_costs(data, replace(plan, corrected=True)), data, most)
+        return _sized(grow_for_costs(data, replace(plan, corrected=True), top), data, most)
     lesson = teacher.lesson()
     # Made-up rows weigh little, so a leaf of one real row may weigh less than one among them.
     finer = (

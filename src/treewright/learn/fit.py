@@ -21,7 +21,7 @@ from treewright.learn.recount import recount
 from treewright.learn.suspects import suspects
 from treewright.learn.weights import evidence_unit, with_class_weights
 from treewright.model.nodes import Nodes
-from treewright.settings import ClassSettings, Settings
+from treewright.settings import Settings
 
 
 def _draws_at_random(settings: Settings) -> bool:
@@ -77,9 +77,7 @@ def fit(counted: Dataset, settings: Settings) -> Nodes:
     """Grow and prune a tree."""
     if _draws_at_random(settings):
         counted = in_standard_form(counted)
-    data = counted
-    if isinstance(settings, ClassSettings):
-        data = with_class_weights(counted, settings.class_weight)
+    data = with_class_weights(counted)
     plan = plan_for(settings, data)
     if plan.pruning == "teacher":
         plan = replace(plan, unit=evidence_unit(counted, data))

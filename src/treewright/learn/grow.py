@@ -21,6 +21,7 @@ from treewright.learn.permutation import permutation_p_values
 from treewright.learn.plan import Plan
 from treewright.learn.presorted import Presorted
 from treewright.learn.rank import choose
+from treewright.learn.recount import levels
 from treewright.learn.search import LENIENCY, Search
 from treewright.learn.source import Source
 from treewright.model.nodes import WEIGHT, Nodes
@@ -32,20 +33,16 @@ _SORTED_CELLS = 4_000_000
 _NO_LIMITS = np.empty((0, 2))
 
 
-def grow(data: Dataset, plan: Plan, samples: Sequence[Pieces] = ()) -> Nodes:
+def grow(
+    data: Dataset, plan: Plan, samples: Sequence[Pieces] = (), top: Nodes | None = None
+) -> Nodes:
     """Grow a tree on some rows, without pruning it.
 
-    Given samples of the rows, grow one tree on each, all together; their roots come first.
+    Given samples of the rows, grow one tree on each, all together; their roots come first. Given
+    the `top` of a tree, keep its splits and grow from its leaves.
     """
-    roots = Frontier.roots(*samples or [data.pieces])
-    growth = _Growth(data, plan, roots)
-    search, draft = growth.search, growth.draft
-    growable = growth.growable(slice(0, len(roots.ids))).tolist()
-    waiting = (
-        [Frontier.joined([roots.part(slice(root, root + 1)) for root in growable])]
-        if growable
-        else []
-    )
+    growth = _Growth(data, plan, samples, top)
+    search, draft, waiting = growth.search, growth.draft, growth.first_frontier()
     if waiting and binned.suits(search, int(draft.sizes[0])):
         waiting = growth.exhaust(binned.Binned.of(search, draft, waiting[0]))
     if waiting:
@@ -59,12 +56,33 @@ def grow(data: Dataset, plan: Plan, samples: Sequence[Pieces] = ()) -> Nodes:
 class _Growth:
     """The state of one growing tree."""
 
-    def __init__(self, data: Dataset, plan: Plan, roots: Frontier) -> None:
-        self.data, self.plan = data, plan
-        self.search, self.draft = Search(data, plan), Draft(data, roots.pieces, roots.starts)
-        self.n_roots = len(roots.ids)
+    def __init__(
+        self, data: Dataset, plan: Plan, samples: Sequence[Pieces], top: Nodes | None
+    ) -> None:
+        self.data, self.plan, self.search = data, plan, Search(data, plan)
+        self.roots = Frontier.roots(*samples or [data.pieces])
+        self.draft = (
+            Draft(data, self.roots.pieces, self.roots.starts)
+            if top is None
+            else Draft.of(top, data)
+        )
         self.best_first = BestFirst(plan.max_leaves) if plan.max_leaves else None
         self.done = 0.0
+
+    def first_frontier(self) -> list[Frontier]:
+        """Count the rows into the splits that were given, and return the leaves that can grow."""
+        draft, leaves = self.draft, []
+        for frontier in levels(draft, self.data, self.plan.threads, False, self.roots):
+            growable = self.growable(slice(0, draft.n_nodes))
+            for place, node in enumerate(frontier.ids.tolist()):
+                record = draft.records[node : node + 1]
+                if record["branches"][0] == 0:
+                    leaves += [frontier.part(slice(place, place + 1))] if node in growable else []
+                elif self.best_first is not None:
+                    self.best_first.admit(
+                        np.array([node]), record["parent"], np.array([np.inf]), record["branches"]
+                    )
+        return [Frontier.joined(leaves)] if leaves else []
 
     def growable(self, nodes: slice) -> Array:
         """Return those of some new nodes that may be split."""
@@ -150,7 +168,7 @@ class _Growth:
 
     def _report(self, before: Array, after: Array) -> None:
         """Estimate progress: a node's remaining work is its weight times the levels to come."""
-        draft, levels = self.draft, min(self.plan.max_depth, np.log2(len(self.data) + 1.0))
+        draft, height = self.draft, min(self.plan.max_depth, np.log2(len(self.data) + 1.0))
 
         def work(ids: Array) -> float:
             to_come = np.minimum(
@@ -158,7 +176,7 @@ class _Growth:
             )
             return float(draft.stats[ids, WEIGHT] @ to_come)
 
-        self.done += (work(before) - work(after)) / (self.search.total_weight * levels)
+        self.done += (work(before) - work(after)) / (self.search.total_weight * height)
         progress.report(min(max(self.done, 0.0), 1.0))
 
     def finish(self) -> Nodes:
@@ -167,7 +185,7 @@ class _Growth:
         cut = (
             np.zeros(len(grown), bool) if self.best_first is None else self.best_first.unused(grown)
         )
-        records, order, keys = renumber(grown, cut, self.n_roots)
+        records, order, keys = renumber(grown, cut, len(self.roots.ids))
         low, high, targets = (array[keys] for array in draft.keys)
         columns, stats = (
             np.where(records["n_terms"] > 0, -1, records["column"]).repeat(

@@ -78,7 +78,7 @@ def _inflated(squares: float, weight: float, parameters: float, penalty: int) ->
     return float(np.sqrt(max(squares, 0) / weight)) * factor
 
 
-def _equation(sums: Array, offered: Array) -> tuple[Array, float]:
+def _equation(sums: Array, offered: Array, variance: float) -> tuple[Array, float]:
     """Return a node's equation and squared error, after dropping terms that do not pay."""
     weight = sums[0, 0]
     centred = sums[1:, 1:] - np.outer(sums[0, 1:], sums[0, 1:]) / weight
@@ -89,7 +89,7 @@ def _equation(sums: Array, offered: Array) -> tuple[Array, float]:
     inverse = np.linalg.inv(
         centred[np.ix_(kept, kept)] / np.outer(scales, scales) + 1e-8 * np.eye(len(kept))
     )
-    alive, floor = np.ones(len(kept), bool), 1e-7 * max(centred[-1, -1], 0)
+    alive, floor = np.ones(len(kept), bool), 1e-7 * variance * weight
     best, factors, least = np.inf, np.zeros(len(sums) - 1), 0.0
     for count in range(len(kept), -1, -1):
         slopes = (inverse @ products) * alive
@@ -122,12 +122,12 @@ def _offers(nodes: Nodes, terms: list[Term]) -> tuple[Array, Array]:
     return below, above
 
 
-def _beaten(nodes: Nodes, sums: Array, offered: Array) -> Array:
+def _beaten(nodes: Nodes, sums: Array, offered: Array, variance: float) -> Array:
     """Mark the nodes whose own equation is estimated to do as well as their subtree."""
     records, weights, cut = nodes.records, nodes.stats[:, WEIGHT], np.ones(len(nodes), bool)
     squares, parameters = np.zeros((2, len(nodes)))
     for node in (weights > 0).nonzero()[0][::-1].tolist():
-        factors, squares[node] = _equation(sums[node], offered[node])
+        factors, squares[node] = _equation(sums[node], offered[node], variance)
         parameters[node] = 1 + np.count_nonzero(factors[1:])
         if not nodes.is_leaf[node]:
             below = slice(
@@ -140,17 +140,18 @@ def _beaten(nodes: Nodes, sums: Array, offered: Array) -> Array:
     return cut
 
 
-def _smoothed(nodes: Nodes, factors: Array, exact: Array) -> Array:
+def _smoothed(nodes: Nodes, factors: Array, exact: Array, terms: list[Term]) -> Array:
     """Blend each node's equation with those above it, the more so the fewer rows it has."""
     parents, weights = nodes.records["parent"], nodes.stats[:, WEIGHT, None]
+    # An equation that cannot use its own node's column, such as a date, would only flatten trends.
+    say = _SMOOTHING * np.isin(nodes.records["column"], [term.column for term in terms])[:, None]
     blended, at = factors.copy(), np.arange(len(nodes))
     while (rising := (at > 0) & ~exact).any():
         weight, above = weights[at[rising]], parents[at[rising]]
-        blended[rising] = (weight * blended[rising] + _SMOOTHING * factors[above]) / (
-            weight + _SMOOTHING
-        )
+        part = np.where(weight > 0, say[above] / np.maximum(weight + say[above], 1e-300), 1)
+        blended[rising] = blended[rising] + part * (factors[above] - blended[rising])
         at[rising] = above
-    return np.asarray(blended)
+    return blended
 
 
 def _written_out(nodes: Nodes, factors: Array, sums: Array, centres: Array) -> Array:
@@ -166,16 +167,13 @@ def _written_out(nodes: Nodes, factors: Array, sums: Array, centres: Array) -> A
     at_means = centres[-1] + factors[:, 0] + (factors[:, 1:] * means).sum(axis=1)
     constants = at_means - (slopes * (means + centres[1:-1])).sum(axis=1)
     places = _DIGITS - int(np.floor(np.log10(deviation))) if deviation else 300
-    return (
-        np.column_stack([[round(constant, places) for constant in constants.tolist()], slopes])
-        + 0.0
-    )
+    return np.column_stack([[round(c, places) + 0.0 for c in constants.tolist()], slopes])
 
 
 def with_equations(nodes: Nodes, data: Dataset, prune: bool, threads: int) -> Nodes:
     """Give a tree's leaves equations. With `prune`, a node whose equation does better is a leaf."""
+    variances = nodes.stats[:, SQUARES] / np.maximum(nodes.stats[:, WEIGHT], 1e-300)
     if prune:
-        variances = nodes.stats[:, SQUARES] / np.maximum(nodes.stats[:, WEIGHT], 1e-300)
         nodes = cut_back(nodes, variances < _SETTLED**2 * variances[0])
     shares = importances(nodes, VARIANCE, len(data.schema.columns))
     ranked = sorted(nodes.columns, key=lambda column: -shares[column])[:_MOST_TERMS]
@@ -185,15 +183,17 @@ def with_equations(nodes: Nodes, data: Dataset, prune: bool, threads: int) -> No
     )
     sums, centres = _moments(nodes, data, terms, threads)
     below, above = _offers(nodes, terms)
-    cut = _beaten(nodes, sums, below) & prune
+    cut = _beaten(nodes, sums, below, variances[0]) & prune
     kept = renumber(nodes.records, cut)[1]
     nodes, sums = cut_back(nodes, cut), sums[kept]
     factors = np.zeros((len(nodes), 1 + len(terms)))
     for node in (nodes.stats[:, WEIGHT] > 0).nonzero()[0].tolist():
-        factors[node] = _equation(sums[node], below[kept[node]] | above[kept[node]])[0]
+        factors[node] = _equation(sums[node], below[kept[node]] | above[kept[node]], variances[0])[
+            0
+        ]
     # Many rows with one and the same target need no help from their neighbours.
     exact = (nodes.stats[:, SQUARES] == 0) & (nodes.stats[:, WEIGHT] >= _SMOOTHING)
-    values = _written_out(nodes, _smoothed(nodes, factors, exact), sums, centres)
+    values = _written_out(nodes, _smoothed(nodes, factors, exact, terms), sums, centres)
     plain = exact | ~nodes.is_leaf
     values[plain], values[plain, 0] = 0, nodes.stats[plain, MEAN]
     used = np.any(values[:, 1:], axis=0, keepdims=True)[0]

@@ -1,20 +1,16 @@
 """Presets, and the plan that settings come to on one dataset."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-
-import numpy as np
 
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.ids import id_columns
-from treewright.errors import SettingError, not_among
+from treewright.errors import SettingError
 from treewright.parallel import thread_count
+from treewright.schema import Target
 from treewright.settings import ClassSettings, Settings, split_words
 
 UNLIMITED = 2**31 - 1
-READABLE = 32
-"""The most leaves of a default tree, or two for each class if that is more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +36,8 @@ class Plan:
     """Whether C4.5's rules for cuts, ties and useless subtrees apply."""
     corrected: bool = False
     """Whether a split must pay, in bits, for the number of splits that it was chosen from."""
+    doubt: float = 3.0
+    """The bits that it must pay beyond that, so that noise seldom can."""
     unit: float = 1.0
     """The weight that amounts to one row's worth of evidence."""
     directions: Array | None = None
@@ -53,7 +51,7 @@ class Plan:
 
 
 _PRESETS = {
-    "auto": Plan("gini", "groups", "threshold", "learn", "teacher", max_leaves=READABLE),
+    "auto": Plan("gini", "groups", "threshold", "learn", "teacher"),
     "cart": Plan("gini", "groups", "threshold", "learn", "cost_complexity"),
     "c45": Plan(
         "gain_ratio", "values", "threshold", "fractional", "pessimistic", min_leaf=2, quinlan=True
@@ -73,6 +71,11 @@ _SHAPES = {
     "three_way": (None, "three_way"),
     "linear": (None, None),
 }
+
+
+def default_leaves(target: Target) -> int:
+    """Return the most leaves that the default tree may have."""
+    return max(32, 2 * len(target.classes))
 
 
 def _preset(settings: Settings, classify: bool) -> Plan:
@@ -120,34 +123,6 @@ def pruning_of(settings: Settings) -> str:
     return "cost_complexity"
 
 
-def _directions(settings: Settings, data: Dataset) -> Array | None:
-    given, names = settings.monotonic_cst, data.schema.names
-    if given is None:
-        return None
-    if isinstance(given, Mapping):
-        for name in given:
-            if name not in names:
-                raise SettingError(f"monotonic_cst: {not_among('column', name, names)}")
-        given = [given.get(name, 0) for name in names]
-    if len(given) != len(names):
-        raise SettingError(
-            f"monotonic_cst has {len(given)} entries for {len(names)} columns. "
-            "Give one for each column, or a dict by name."
-        )
-    directions = np.array(given, np.int32)
-    for column, direction in zip(data.schema.columns, directions, strict=True):
-        if direction and column.kind == "nominal":
-            raise SettingError(
-                f"monotonic_cst: column {column.name!r} has no order. Declare one with kinds."
-            )
-    if directions.any() and len(data.schema.target.classes) > 2:
-        raise SettingError(
-            "monotonic_cst needs two classes or a numeric target, and there are "
-            f"{len(data.schema.target.classes)} classes. Group them into two."
-        )
-    return directions if directions.any() else None
-
-
 def left_out(settings: Settings, data: Dataset) -> tuple[int, ...]:
     """Return the columns that the default algorithm leaves out as ids. Naming one keeps it."""
     if settings.algorithm != "auto":
@@ -174,10 +149,10 @@ def plan_for(settings: Settings, data: Dataset) -> Plan:
     min_leaf = max(min_leaf, settings.min_weight_fraction_leaf * total)
     max_leaves = settings.max_leaf_nodes or preset.max_leaves
     if settings.algorithm == "auto" and settings.max_leaf_nodes is None:
-        max_leaves = max(READABLE, 2 * len(data.schema.target.classes))
+        max_leaves = default_leaves(data.schema.target)
     criterion = criterion_of(settings)
     significance = 0.05 if criterion == "permutation" else preset.significance
-    directions = _directions(settings, data)
+    directions = data.schema.directions
     if directions is not None and settings.algorithm == "m5":
         raise SettingError(
             "monotonic_cst cannot bind the equations of 'm5'. Choose another algorithm."

@@ -12,8 +12,6 @@ from treewright.model.nodes import SQUARES, WEIGHT
 
 _GUARD_MARGIN = 1e-3
 _MANY_LEVELS = 0.3
-_DOUBT = 3
-"""Bits of evidence asked for beyond the choices, so that noise seldom pays."""
 
 
 def _freedom(stats: Array, classify: bool) -> Array:
@@ -42,7 +40,7 @@ def handicaps(search: Search, found: Array, stats: Array) -> Array | float:
     """Return what each column pays, in gain, for the number of splits that it chose from."""
     cost: Array | float = 0.0
     if search.plan.corrected:
-        bits = found["choices"] + math.log2(len(search.guides)) + _DOUBT
+        bits = found["choices"] + math.log2(len(search.guides)) + search.plan.doubt
         cost = bits * search.plan.unit * gain_per_bit(search, stats)
     elif search.plan.quinlan:
         cost = found["choices"] * ~search.nominal * gain_per_bit(search, stats)

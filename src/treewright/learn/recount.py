@@ -13,9 +13,11 @@ from treewright.learn.frontier import Division, Frontier
 from treewright.model.nodes import Nodes
 
 
-def levels(draft: Draft, data: Dataset, threads: int, keep_shares: bool) -> Iterator[Frontier]:
+def levels(
+    draft: Draft, data: Dataset, threads: int, keep_shares: bool, roots: Frontier | None = None
+) -> Iterator[Frontier]:
     """Count rows into a draft's nodes, and yield those that any reach, a level at a time."""
-    frontier = Frontier.roots(data.pieces)
+    frontier = roots or Frontier.roots(data.pieces)
     while True:
         yield frontier
         records = draft.records[frontier.ids]

@@ -1,7 +1,7 @@
 """Columns that a person should look at before trusting a tree."""
 
 from treewright.data.dataset import Dataset
-from treewright.data.ids import id_columns
+from treewright.data.ids import counts_the_rows, id_columns
 from treewright.kernels.score import GINI, VARIANCE
 from treewright.learn.assemble import importances
 from treewright.learn.plan import left_out
@@ -31,6 +31,7 @@ def suspects(nodes: Nodes, data: Dataset, settings: Settings) -> list[str]:
         "To use it, name it in kinds."
         for column in dropped
     ]
+    ids = [*ids, *(c for c in nodes.columns if c not in ids and counts_the_rows(data, c))]
     notes += [
         f"Column {names[column]!r} looks like an id, and the tree tests it. "
         "Drop it, or the tree may only be memorising rows."

@@ -132,6 +132,8 @@ def _check_schema(schema: Schema) -> None:
     _expect(len(set(schema.names)) == len(schema.columns), "a column is repeated")
     shape = [len(row) for row in schema.target.costs]
     _expect(shape in ([], [len(classes)] * len(classes)), "the costs do not fit the classes")
+    weights = schema.target.class_weight
+    _expect(isinstance(weights, str) or len(weights) in (0, len(classes)), "wrong class weights")
     for column in schema.columns:
         _expect(len(set(column.levels)) == len(column.levels), f"{column.name!r} repeats a level")
 

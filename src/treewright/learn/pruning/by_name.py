@@ -5,6 +5,7 @@ import numpy as np
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.errors import DataError, SettingError, listing
+from treewright.learn.assemble import monotone
 from treewright.learn.costs import under_costs
 from treewright.learn.pruning.cost_complexity import Subtrees, default_risk, smallest_within
 from treewright.learn.pruning.mdl import prune_by_description
@@ -12,6 +13,7 @@ from treewright.learn.pruning.pessimistic import prune_pessimistically
 from treewright.learn.pruning.reduced_error import prune_on_held_out
 from treewright.learn.pruning.risks import errors
 from treewright.learn.recount import held_out_stats, recount
+from treewright.learn.weights import with_class_weights
 from treewright.model.nodes import WEIGHT, Nodes
 from treewright.parallel import thread_count
 from treewright.schema import Schema
@@ -49,7 +51,8 @@ def recounted(nodes: Nodes, schema: Schema, data: Dataset | None) -> Nodes:
     _check(nodes, schema, data, ClassSettings())
     if data is None:
         raise DataError("Recounting needs rows. Give them with their targets.")
-    return recount(nodes, data, thread_count(None))
+    counted = recount(nodes, with_class_weights(data), thread_count(None))
+    return monotone(counted, data.classify, schema.directions)
 
 
 def subtree_columns(
@@ -67,7 +70,9 @@ def subtree_columns(
     leaves = subtrees.totals(np.ones(len(nodes)), subtrees.prices).astype(np.int64)
     columns = {"ccp_alpha": subtrees.prices, "leaves": leaves, "training_error": error(nodes.stats)}
     if data is not None:
-        columns["error"] = error(held_out_stats(nodes, data, thread_count(settings.n_jobs)))
+        columns["error"] = error(
+            held_out_stats(nodes, with_class_weights(data), thread_count(settings.n_jobs))
+        )
     return subtrees, columns
 
 
@@ -78,6 +83,8 @@ def pruned(
     require("method", method, one_of(*METHODS))
     _check(nodes, schema, data, settings)
     threads = thread_count(settings.n_jobs)
+    if settings.ccp_alpha is not None and method != "cost_complexity":
+        raise SettingError(f"ccp_alpha is for the method 'cost_complexity', not {method!r}.")
     if method == "none":
         return nodes
     if method == "pessimistic" and not schema.target.classes:
@@ -99,7 +106,9 @@ def pruned(
         rows = "held-out" if method == "reduced_error" else "the training"
         raise SettingError(f"method {method!r} needs {rows} rows. Give them with their targets.")
     if method == "reduced_error":
-        return prune_on_held_out(nodes, data, threads)
-    return prune_on_training_rows(
+        return prune_on_held_out(nodes, with_class_weights(data), threads)
+    data = with_class_weights(data)
+    nodes = prune_on_training_rows(
         method, recount(nodes, data, threads), data, settings.confidence, threads
     )
+    return monotone(nodes, data.classify, schema.directions)

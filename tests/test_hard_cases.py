@@ -327,3 +327,10 @@ def test_a_tree_1499_deep(tmp_path):
     assert len(str(tree).splitlines()) == tree.to_table().height + 1 == 3000
     assert (tree.predict(X) == y).all()
     assert plain(pruning="pessimistic").fit(X, y).tree_.n_leaves < 1500
+
+
+def test_a_stray_word_among_numbers_is_named(tmp_path):
+    with pytest.warns(
+        tw.TreewrightWarning, match="'x' is read as text, because row 41 holds 'ten'"
+    ):
+        csv_column(tmp_path, [*range(40), "ten"])

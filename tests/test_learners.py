@@ -121,7 +121,7 @@ def test_costs_steer_growth_and_decisions_but_not_counts(tmp_path):
     tree.save(tmp_path / "m.json")
     assert tw.load(tmp_path / "m.json") == tree
     assert tree.predict_table(X)["prediction"].to_list() == tree.predict(X).tolist()
-    printed = {int(leaf): name for name, leaf in re.findall(r"→ (\w+) .*leaf (\d+)", str(tree))}
+    printed = {int(leaf): name for name, leaf in re.findall(r"→ (\w+): .*leaf (\d+)", str(tree))}
     assert [printed[leaf] for leaf in tree.apply(X)] == tree.predict(X).tolist()
 
 

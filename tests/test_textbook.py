@@ -52,13 +52,13 @@ def test_the_id3_tree():
     tree = tw.TreeClassifier(algorithm="id3").fit(X.drop("Date"), Y).tree_
     assert str(tree).splitlines() == [
         "Outcome  (Responded: 9 of 14)",
-        "├─ District = Rural → Responded 100%  (4 of 4, leaf 1)",
+        "├─ District = Rural → Responded: 100%  (4 of 4, leaf 1)",
         "├─ District = Suburban *  (Nothing: 3 of 5)",
-        "│  ├─ Income = High * → Nothing 100%  (3 of 3, leaf 2)",
-        "│  └─ Income = Low → Responded 100%  (2 of 2, leaf 3)",
+        "│  ├─ Income = High * → Nothing: 100%  (3 of 3, leaf 2)",
+        "│  └─ Income = Low → Responded: 100%  (2 of 2, leaf 3)",
         "└─ District = Urban  (Responded: 3 of 5)",
-        "   ├─ Previous Customer = No * → Responded 100%  (3 of 3, leaf 4)",
-        "   └─ Previous Customer = Yes → Nothing 100%  (2 of 2, leaf 5)",
+        "   ├─ Previous Customer = No * → Responded: 100%  (3 of 3, leaf 4)",
+        "   └─ Previous Customer = Yes → Nothing: 100%  (2 of 2, leaf 5)",
         "* also takes blanks and unlisted values, unless a branch beside it names them.",
     ]
     assert (tree.n_nodes, tree.n_leaves, tree.depth) == (8, 5, 2)

@@ -218,7 +218,7 @@ def predict(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Add a prediction, probabilities and the leaf to each row of a table."""
+    """Add a prediction, probabilities and a leaf to each row."""
     from treewright.cli.scoring import score_file
     from treewright.tree import load
 

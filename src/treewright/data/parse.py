@@ -9,6 +9,7 @@ BLANK_WORDS = ("", "NA", "N/A", "n/a", "na", "?", "NaN", "nan", "null", "NULL", 
 """These are blanks among numbers and dates. Among text, they are levels like any other."""
 
 _SAMPLE = 200
+_MANY = 20
 _DATE = r"\d{4}-\d\d-\d\d"
 _CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
 _ZONE = r" ?(Z|UTC|[+-]\d\d(:?\d\d)?)"
@@ -91,3 +92,11 @@ def typed(cells: pl.Series) -> pl.Series:
         values = values.fill_nan(None)
         return whole if whole.null_count() == values.null_count() else values
     return cells
+
+
+def stray_cell(cells: pl.Series) -> int | None:
+    """Return the first cell that is not a number, in a column of text that mostly holds numbers."""
+    if _attempt(cells.head(_SAMPLE), "numeric").n_unique() <= _MANY:
+        return None
+    values, misfits = _parsed(cells, "numeric")
+    return misfits.arg_max() if 0 < misfits.sum() < values.count() else None

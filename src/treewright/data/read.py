@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from treewright.data.frames import check_distinct
-from treewright.data.parse import typed
-from treewright.errors import FileError, TreewrightError, listing
+from treewright.data.parse import stray_cell, typed
+from treewright.errors import FileError, TreewrightError, listing, warn
 from treewright.files import PathLike, existing
 from treewright.parallel import each, thread_count
 
@@ -66,6 +66,8 @@ def read_cells(path: PathLike) -> pl.DataFrame:
         raise
     except (pl.exceptions.PolarsError, ValueError, OSError) as error:
         cause = str(error).strip().splitlines()[0].rstrip(".")
+        if "more fields than" in cause:
+            cause = "a line has more cells than the first. Put the column names in the first line"
         raise FileError(f"Cannot read {str(file)!r} as {suffix[1:].upper()}: {cause}.") from None
 
 
@@ -82,4 +84,11 @@ def read_table(path: PathLike, *, text: Collection[str] = ()) -> pl.DataFrame:
         cells.get_columns(),
         thread_count(None),
     )
+    for column in columns:
+        row = stray_cell(column) if column.dtype == pl.String and column.name not in text else None
+        if row is not None:
+            warn(
+                f"Column {column.name!r} is read as text, because row {row + 1:,} holds "
+                f"{column[row]!r}. If it should be numbers, correct or empty such cells."
+            )
     return pl.DataFrame(columns)

@@ -72,7 +72,7 @@ def _outcome(nodes: Nodes, schema: Schema, node: int, chosen: int | None, spread
         return [("detail", f"  ({name}: {figures})" if name else f"  ({figures})")]
     if chosen is not None:
         chance = values[chosen]
-        predicted = f"{name} {'>99%' if 0.995 <= chance < 1 else f'{chance:.0%}'}"
+        predicted = f"{name}: {'>99%' if 0.995 <= chance < 1 else f'{chance:.0%}'}"
     elif nodes.terms:
         predicted = equation(values, nodes.terms, schema)
     else:

@@ -19,8 +19,9 @@ from treewright.learn.teacher import Teacher
 from treewright.learn.weights import cost_factors
 from treewright.model.nodes import SQUARES, WEIGHT, Nodes
 
-MOST_TAUGHT_ROWS = 20_000
-MOST_TAUGHT_COLUMNS = 200
+_MOST_TAUGHT_ROWS = 10_000
+_MOST_TAUGHT_COLUMNS = 200
+_MOST_TAUGHT_CLASSES = 40
 _MOST_TAUGHT_CELLS = 1_000_000
 
 
@@ -39,7 +40,8 @@ def wants_teacher(counted: Dataset, plan: Plan) -> bool:
     rows, columns = len(counted), len(counted.schema.columns)
     if is_summary(counted):
         return False  # a summary of more rows than could be written out
-    small = rows <= MOST_TAUGHT_ROWS and columns <= MOST_TAUGHT_COLUMNS
+    small = rows <= _MOST_TAUGHT_ROWS and columns <= _MOST_TAUGHT_COLUMNS
+    small &= len(counted.schema.target.classes) <= _MOST_TAUGHT_CLASSES
     return small and rows * columns <= _MOST_TAUGHT_CELLS and plan.criterion != "permutation"
 
 

@@ -132,6 +132,21 @@ def tabulate(
                 tables.values[cell] = value_at(layout, column, row) + 0.0
 
 
+@inline
+def _deal_in_two(
+    run: Array, goes: Array, lands: Array, to: Array, left: int, right: int, discard: int
+) -> None:
+    """Deal out the usual case, two branches and no spread pieces, with the cursors in registers."""
+    left_step, right_step = int(left >= 0), int(right >= 0)
+    left, right = choose(left >= 0, left, discard), choose(right >= 0, right, discard)
+    for i in range(len(run)):
+        piece = unsigned(run[i] & _POSITION)
+        goes_right = goes[piece] != 0
+        to[unsigned(choose(goes_right, right, left))] = run[i] & ~_POSITION | lands[piece]
+        left += choose(goes_right, 0, left_step)
+        right += choose(goes_right, right_step, 0)
+
+
 @kernel
 def reorder(
     records: Array,
@@ -160,6 +175,13 @@ def reorder(
             place, size = places[node["first"] + b], sizes[node["first"] + b]
             cursors[b] = place * columns + column * size if place >= 0 else -1
             wanted |= place >= 0
+        if (
+            wanted
+            and node["branches"] == 2
+            and sizes[node["first"]] + sizes[node["first"] + 1] == len(run)
+        ):
+            _deal_in_two(run, goes, lands, to, cursors[0], cursors[1], discard)
+            continue
         for i in range(len(run) if wanted else 0):
             piece = unsigned(run[i] & _POSITION)
             entry, b = run[i] & ~_POSITION | lands[piece], goes[piece]

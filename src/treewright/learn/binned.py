@@ -38,7 +38,7 @@ def suits(search: Search, rows: int) -> bool:
     """Return whether to start from histograms: the table is large, and gains alone rank columns."""
     plan, data = search.plan, search.data
     return (
-        rows >= max(LARGE_TABLE, ROWS_PER_STATISTIC * data.width)
+        min(rows, data.matrix.n_rows) >= max(LARGE_TABLE, ROWS_PER_STATISTIC * data.width)
         and plan.criterion in ("gini", "entropy", "variance")
         and plan.numeric == "threshold"
         and not plan.quinlan

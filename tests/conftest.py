@@ -2,6 +2,8 @@ import os
 from pathlib import Path
 
 import pytest
+from browsing import chromium_path, launch
+from playwright.sync_api import sync_playwright
 
 REFERENCE = Path(
     os.environ.get("TREEWRIGHT_REFERENCE", Path(__file__).parents[2] / "shared/reference")
@@ -21,3 +23,22 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "reference" in getattr(item, "fixturenames", ()):
             item.add_marker(pytest.mark.reference)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test touches the user's own saved work."""
+    monkeypatch.setenv("TREEWRIGHT_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if chromium_path() is None:
+        if os.environ.get("TREEWRIGHT_REQUIRE_BROWSER"):
+            pytest.fail("Chromium is required, and is not on the PATH.")
+        pytest.skip("Chromium is not on the PATH; TREEWRIGHT_CHROMIUM names its program.")
+    with sync_playwright() as playwright:
+        browser = launch(playwright)
+        yield browser
+        browser.close()

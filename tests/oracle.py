@@ -2,11 +2,13 @@
 
 import itertools
 import math
+from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 from scipy import stats
 
-from treewright.model.condition import InSet, Interval, IsBlank, NotInSet, Or
+from treewright.model.condition import InPolygon, InSet, Interval, IsBlank, NotInSet, Or
 from treewright.model.split import walk
 
 SPREAD = "spread"
@@ -150,11 +152,28 @@ def partitions(shape, x, y, w, criterion, missing, min_leaf, whole=False):
         yield blank
 
 
+def in_polygon(corners, point):
+    """In exact arithmetic, and with a ray that goes up where the engine's goes right."""
+    (x, y), crossings = map(Fraction, point), 0
+    corners = [tuple(map(Fraction, corner)) for corner in corners]
+    for (x0, y0), (x1, y1) in map(sorted, itertools.pairwise([*corners, corners[0]])):
+        if x0 == x1 == x and y0 <= y <= y1:
+            return True
+        if x0 < x1 and x0 <= x <= x1:
+            height = y0 + (y1 - y0) * (x - x0) / (x1 - x0)
+            if height == y:
+                return True
+            crossings += height > y and x < x1
+    return crossings % 2 == 1
+
+
 def holds(condition, value):
     """Apply a condition literally. None is a blank."""
     match condition:
         case Or(parts):
             return any(holds(part, value) for part in parts)
+        case InPolygon(_, corners, inside):
+            return value is not None and in_polygon(corners, value) == inside
         case IsBlank():
             return value is None
         case InSet(_, levels):
@@ -172,7 +191,23 @@ def holds(condition, value):
 def tested(split, table):
     if split.column is not None:
         return table[split.column]
+    if split.plane:
+        return [None if None in point else point for point in table[list(split.plane)].rows()]
     return sum(weight * table[name] for weight, name in split.terms)
+
+
+def selected(path, table):
+    """Return the rows for which all of some conditions hold."""
+    chosen = np.ones(table.height, bool)
+    for condition in path:
+        subject = condition.parts[0].subject if condition.parts else None
+        split = SimpleNamespace(
+            column=getattr(subject, "name", None),
+            plane=(subject.x.name, subject.y.name) if hasattr(subject, "x") else (),
+            terms=[(weight, column.name) for weight, column in getattr(subject, "terms", ())],
+        )
+        chosen &= [holds(condition, v) for v in tested(split, table)] if subject else False
+    return chosen
 
 
 def reach(tree, table):

@@ -134,3 +134,11 @@ def test_a_version_1_file_keeps_opening():
     rows = {"petal_length": [1.4, 4.5, None], "petal_width": [0.2, 1.4, None]}
     assert tree.predict(rows)[:2].tolist() == ["setosa", "versicolor"]
     assert tree.predict_proba(rows)[2] == pytest.approx([1 / 3] * 3)
+
+
+def test_the_file_leaves_out_the_levels_of_columns_that_are_not_tested():
+    names = [f"Customer {i}" for i in range(50_000)]
+    table = {"name": names, "x": np.arange(50_000) % 7}
+    tree = tw.TreeClassifier().fit(table, table["x"] > 2).tree_
+    assert "Customer" not in tree.to_json()
+    assert tw.Tree.from_json(tree.to_json()) == tree

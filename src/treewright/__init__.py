@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from treewright.assess import evaluate as evaluate
+    from treewright.building.builder import Builder as Builder
     from treewright.data.examples import example as example
     from treewright.data.read import read_table as read_table
     from treewright.errors import DataError as DataError
@@ -23,6 +24,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
+    "Builder": "building.builder",
     "DataError": "errors",
     "Evaluation": "evaluation.report",
     "FileError": "errors",

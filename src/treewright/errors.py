@@ -3,10 +3,13 @@
 import difflib
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
 
 _MOST_LISTED = 25
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 class TreewrightError(ValueError):
@@ -33,8 +36,22 @@ class SuspectColumnWarning(TreewrightWarning):
     """A column looks like an id, or like a leak of the target."""
 
 
+@contextmanager
+def collecting() -> Iterator[list[str]]:
+    """Gather this thread's warnings in a list, for a page to show."""
+    collected: list[str] = []
+    token = _collected.set(collected)
+    try:
+        yield collected
+    finally:
+        _collected.reset(token)
+
+
 def warn(message: str, kind: type[TreewrightWarning] = TreewrightWarning) -> None:
     """Issue a warning that points at the first caller outside Treewright."""
+    if (collected := _collected.get()) is not None:
+        collected.append(message)
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith("treewright."):
@@ -51,7 +68,7 @@ def listing(items: Iterable[object], most: int = _MOST_LISTED) -> str:
 
 def counted(count: int, noun: str) -> str:
     """Return "1 row" or "2 rows"."""
-    plural = {"leaf": "leaves", "class": "classes"}.get(noun, noun + "s")
+    plural = {"leaf": "leaves", "class": "classes", "branch": "branches"}.get(noun, noun + "s")
     return f"{count:,} {noun if count == 1 else plural}"
 
 

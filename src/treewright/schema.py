@@ -1,9 +1,11 @@
 """What a tree knows about its columns and its target."""
 
+from collections.abc import Collection
+from functools import cached_property
 from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from treewright.arrays import Array
 
@@ -56,7 +58,7 @@ class Target(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         return np.asarray(np.argmin(expected, axis=1))
 
 
-class Schema(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Schema(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):
     """The columns and the target of a tree."""
 
     target: Target
@@ -70,10 +72,25 @@ class Schema(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         directions = [column.monotone for column in self.columns]
         return np.array(directions, np.int32) if any(directions) else None
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """The names of the columns."""
         return [column.name for column in self.columns]
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Where each column is, by its name."""
+        return {name: position for position, name in enumerate(self.names)}
+
+    def trimmed(self, needed: Collection[int]) -> "Schema":
+        """Return the schema without the levels of other columns, which may be names or ids."""
+        columns = tuple(
+            structs.replace(column, levels=())
+            if column.levels and position not in needed
+            else column
+            for position, column in enumerate(self.columns)
+        )
+        return Schema(self.target, columns, self.named)
 
 
 def level_of(label: object) -> str:

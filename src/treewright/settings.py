@@ -18,12 +18,15 @@ class Allowed:
     parse: Callable[[str], Any]
     """Reads a value as it is typed on a command line."""
     placeholder: str
+    choices: tuple[str, ...] = ()
 
 
 def one_of(*choices: str) -> Allowed:
     """Allow some words."""
     wording = f"one of {listing(choices)}"
-    return Allowed(wording, lambda value: isinstance(value, str) and value in choices, str, "NAME")
+    return Allowed(
+        wording, lambda value: isinstance(value, str) and value in choices, str, "NAME", choices
+    )
 
 
 def _is_number(value: Any) -> bool:
@@ -83,6 +86,7 @@ SPLITS = ("binary", "multiway", "merged", "groups", "threshold", "intervals", "t
 PRUNING = ("none", "teacher", "cost_complexity", "pessimistic", "reduced_error", "mdl")
 MISSING = ("learn", "branch", "majority", "impute", "fractional")
 
+TASK = one_of("classification", "regression")
 SHARE = number("a share between 0 and 1", lambda value: 0 < value < 1)
 _WEIGHT = number("a weight of at least 1, or a share between 0 and 1", lambda value: value > 0)
 
@@ -163,6 +167,15 @@ class Settings:
         ),
         "Columns to read as another kind. On a command line, write levels as size=S<M<L.",
     )
+    start: Any = setting(
+        Allowed(
+            "a Tree, such as a Builder's tree or one from load",
+            lambda value: hasattr(value, "nodes") and hasattr(value, "schema"),
+            str,
+            "MODEL",
+        ),
+        "A tree whose hand-made splits are kept. The rest is learned.",
+    )
     n_jobs: int | None = setting(
         Allowed(
             "a whole number other than 0",
@@ -204,6 +217,9 @@ class ClassSettings(Settings):
     )
 
 
+DECLARED = {declared.name: declared for declared in fields(ClassSettings)}
+
+
 def require(name: str, value: Any, allowed: Allowed) -> None:
     """Refuse a value that is not allowed."""
     try:
@@ -214,9 +230,24 @@ def require(name: str, value: Any, allowed: Allowed) -> None:
         raise SettingError(f"{name} must be {allowed.wording}, not {value!r}.")
 
 
+def read_setting(name: str, text: str, shown_as: str) -> Any:
+    """Read a setting as it was typed."""
+    allowed = DECLARED[name].metadata["allowed"]
+    try:
+        value = allowed.parse(text)
+    except ValueError:
+        value = text
+    require(shown_as, value, allowed)
+    return value
+
+
 def check(settings: Settings) -> None:
     """Refuse any setting whose value is not allowed."""
     for declared in fields(settings):
-        value = getattr(settings, declared.name)
-        if value is not declared.default:
-            require(declared.name, value, declared.metadata["allowed"])
+        check_one(declared.name, getattr(settings, declared.name))
+
+
+def check_one(name: str, value: Any) -> None:
+    """Refuse a value that one setting does not allow."""
+    if value is not DECLARED[name].default:
+        require(name, value, DECLARED[name].metadata["allowed"])

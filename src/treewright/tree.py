@@ -70,13 +70,8 @@ class Tree:
         return np.array(labels, object if any(isinstance(label, str) for label in labels) else None)
 
     @cached_property
-    def _predictions(self) -> Array:
-        return self._decide(self._nodes.values)
-
-    def _decide(self, values: Array) -> Array:
-        return (
-            self.classes[self._schema.target.decide(values)] if len(self.classes) else values[:, 0]
-        )
+    def _decisions(self) -> Array:
+        return self._nodes.decisions(self._schema.target)
 
     def _route(self, rows: Any, n_jobs: int | None, owner: str = "the tree") -> "Arrivals":
         from treewright.data.frames import frame_of
@@ -90,12 +85,8 @@ class Tree:
         )
 
     def _predicted(self, arrivals: "Arrivals") -> Array:
-        if self._nodes.terms:
-            return arrivals.values(self._schema)[:, 0]
-        predictions = self._predictions.take(arrivals.leaves)
-        if len(arrivals.spread):
-            predictions[arrivals.spread] = self._decide(arrivals.blended)
-        return predictions
+        predictions = arrivals.predictions(self._schema, self._decisions)
+        return self.classes.take(predictions) if len(self.classes) else predictions
 
     def predict(self, rows: Any, *, n_jobs: int | None = None) -> Array:
         """Return each row's class or number."""
@@ -115,9 +106,7 @@ class Tree:
         """Return each row's `prediction`, its probability `p_<class>` of each class, and `leaf`."""
         from treewright.export.table import prediction_table
 
-        arrivals = self._route(rows, n_jobs)
-        leaves = self._nodes.leaf_numbers.take(arrivals.leaves)
-        return prediction_table(self._schema, arrivals.values(self._schema), leaves)
+        return prediction_table(self._schema, self._route(rows, n_jobs))
 
     def _encoded(self, X: Any, y: Any, sample_weight: Any) -> "Dataset | None":
         from treewright.data.encode import encode_like
@@ -194,6 +183,15 @@ class Tree:
             require("max_depth", max_depth, whole(0))
         return text(self._nodes, self._schema, max_depth)
 
+    def to_json(self) -> str:
+        """Return what `save` writes."""
+        return file.encode(self._nodes, self._schema).decode()
+
+    @staticmethod
+    def from_json(content: str) -> "Tree":
+        """Read what `to_json` returns."""
+        return _from_bytes(content.encode(), "The text")
+
     def save(self, path: PathLike) -> None:
         """Write the tree to a JSON file that `load` reads."""
         content = file.encode(self._nodes, self._schema)
@@ -211,10 +209,10 @@ class Tree:
         printer.text(self.to_text())
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Tree) and (self._schema, self._nodes) == (
-            other._schema,
-            other._nodes,
-        )
+        if not isinstance(other, Tree) or self._nodes != other._nodes:
+            return False
+        needed = set(self._nodes.columns)
+        return self._schema.trimmed(needed) == other._schema.trimmed(needed)
 
     def __hash__(self) -> int:
         return hash(self._nodes)

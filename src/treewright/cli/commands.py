@@ -180,6 +180,52 @@ def evaluate(
         terminal.say(*str(result).splitlines())
 
 
+@app.command("open")
+@with_settings
+def open_workbench(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[MODEL | WORK] [DATA]", help="A table, a saved tree or saved work."
+        ),
+    ] = None,
+    *,
+    target: Target = None,
+    example: Example = None,
+    holdout: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="The share of rows to hold out; 0.3 by default."),
+    ] = None,
+    test: Annotated[
+        float | None, typer.Option(metavar="X", help="The share of rows to seal for a final test.")
+    ] = None,
+    task: Task = None,
+    weight: Weight = None,
+    drop: Drop = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Do not resume earlier work.")] = False,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="Any free one by default.")
+    ] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    chosen: dict[str, Any],
+) -> None:
+    """Build a tree by hand and by algorithm, in a browser."""
+    from treewright.cli.workbench import run_workbench
+
+    given = {
+        "target": target,
+        "holdout": holdout,
+        "test": test,
+        "task": task,
+        "weight": weight,
+        "drop": drop or None,
+    }
+    wanted = {name: value for name, value in given.items() if value is not None} | chosen
+    if "start" in wanted:
+        raise SettingError("To go on from a saved tree, give it first: treewright open MODEL DATA.")
+    run_workbench(paths or [], example, wanted, fresh, port, browser)
+
+
 @app.command()
 def show(
     model: Model,

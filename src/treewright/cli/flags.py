@@ -10,9 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from treewright.errors import SettingError, not_among
-from treewright.settings import ClassSettings, Settings, require
-
-_DECLARED = {field.name: field for field in fields(ClassSettings)}
+from treewright.settings import DECLARED, ClassSettings, Settings, read_setting
 
 
 def flag_of(name: str) -> str:
@@ -22,13 +20,11 @@ def flag_of(name: str) -> str:
 
 def parse_setting(name: str, text: str) -> Any:
     """Read a setting as it was typed."""
-    allowed = _DECLARED[name].metadata["allowed"]
-    try:
-        value = allowed.parse(text)
-    except ValueError:
-        value = text
-    require(flag_of(name), value, allowed)
-    return value
+    if name == "start":
+        from treewright.tree import load  # noqa: PLC0415
+
+        return load(text)
+    return read_setting(name, text, flag_of(name))
 
 
 def parse_settings(text: str) -> dict[str, Any]:
@@ -41,10 +37,10 @@ def parse_settings(text: str) -> dict[str, Any]:
     for word in words:
         typed, value = word.split("=", 1) if "=" in word else ("algorithm", word)
         name = typed.lstrip("-").replace("-", "_")
-        if word.replace("-", "_") in _DECLARED:
+        if word.replace("-", "_") in DECLARED:
             raise SettingError(f"{word!r} needs a value. Write {word}=VALUE.")
-        if name not in _DECLARED:
-            raise SettingError(not_among("setting", typed, _DECLARED))
+        if name not in DECLARED:
+            raise SettingError(not_among("setting", typed, DECLARED))
         chosen[name] = parse_setting(name, value)
     return chosen
 
@@ -65,14 +61,14 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        typed = {name: given.pop(name) for name in _DECLARED}
+        typed = {name: given.pop(name) for name in DECLARED}
         chosen = {
             name: parse_setting(name, text) for name, text in typed.items() if text is not None
         }
         command(chosen=chosen, **given)
 
     parameters = [p for p in inspect.signature(command).parameters.values() if p.name != "chosen"]
-    for name, field in _DECLARED.items():
+    for name, field in DECLARED.items():
         allowed, meaning = field.metadata["allowed"], field.metadata["meaning"]
         if allowed.wording.startswith("one "):
             meaning += f" It is {allowed.wording}."

@@ -11,13 +11,13 @@ from treewright.data.columns import from_polars
 from treewright.data.encode import encode
 from treewright.data.examples import EXAMPLES, example
 from treewright.data.parse import parse, typed
-from treewright.data.read import read_cells, read_table
+from treewright.data.read import as_text, read_cells, read_table
 from treewright.data.target import looks_like_classes
 from treewright.errors import DataError, SettingError, listing, not_among
 from treewright.evaluation.compare import Candidate
 from treewright.files import PathLike
 from treewright.schema import LEVELLED, Schema
-from treewright.settings import one_of, require
+from treewright.settings import TASK, require
 
 
 class Job(NamedTuple):
@@ -72,10 +72,9 @@ def read_job(
 ) -> Job:
     """Read what the user pointed at."""
     if task is not None:
-        require("--task", task, one_of("classification", "regression"))
+        require("--task", task, TASK)
     if path is not None and example_name is None:
-        as_text = [name for name, kind in chosen.get("kinds", {}).items() if kind == "nominal"]
-        name, table = path.name, read_table(path, text=as_text)
+        name, table = path.name, read_table(path, text=as_text(chosen.get("kinds")))
     elif example_name is not None and path is None:
         name, table = example_name, example(example_name)
         target = target or EXAMPLES[example_name].target

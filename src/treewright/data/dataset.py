@@ -1,13 +1,16 @@
 """Training rows, encoded once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from treewright.arrays import Array
+from treewright.data.inherit import with_levels_of
 from treewright.kernels.divide import Pieces
 from treewright.kernels.matrix import Matrix
+from treewright.model.split import Split
 from treewright.schema import Schema
 
 MOST_ROWS = 2**31 - 2
@@ -38,7 +41,7 @@ class Dataset:
         """The number of statistics that a node has."""
         return len(self.schema.target.classes) + 1 if self.classify else 3
 
-    def take(self, index: Array) -> "Dataset":
+    def take(self, index: Array | slice) -> "Dataset":
         """Return some of the rows, without copying the table."""
         return replace(self, pieces=self.pieces.take(index))
 
@@ -46,6 +49,10 @@ class Dataset:
         """Return the rows with their weights multiplied. Those left without weight are dropped."""
         pieces = self.pieces._replace(weight=self.pieces.weight * factors)
         return replace(self, pieces=pieces if factors.all() else pieces.take(factors > 0))
+
+    def knowing(self, splits: Sequence[Split | None]) -> "Dataset":
+        """Return the rows with a schema that has every level that some splits list."""
+        return replace(self, schema=with_levels_of(splits, self.schema))
 
     @property
     def codes(self) -> Array:

@@ -11,7 +11,8 @@ from treewright.arrays import Array
 from treewright.data.columns import Labels, Numbers, Raw, as_labels
 from treewright.data.dataset import MOST_ROWS, Dataset
 from treewright.data.frames import Frame, column_of, frame_of, made_up_names
-from treewright.data.match import as_numbers, level_code, match
+from treewright.data.inherit import kinds_for, with_levels_of
+from treewright.data.match import as_numbers, level_codes, match
 from treewright.data.target import (
     blank_rows,
     encode_class_weight,
@@ -23,6 +24,7 @@ from treewright.data.target import (
 from treewright.errors import DataError, SettingError, counted, listing, not_among, warn
 from treewright.kernels.divide import Pieces
 from treewright.kernels.matrix import Matrix
+from treewright.model.split import split_at
 from treewright.parallel import GRAIN, each, even_spans, thread_count
 from treewright.schema import BOOLEAN_LEVELS, Column, Kind, Schema, Target, level_of
 from treewright.settings import ClassSettings, Settings
@@ -90,10 +92,9 @@ def _blanks_in_block(block: Array, threads: int) -> list[bool]:
 
 
 def _encode_columns(
-    frame: Frame, kept: Array | None, settings: Settings
+    frame: Frame, kept: Array | None, kinds: Mapping[str, Any], threads: int
 ) -> tuple[tuple[Column, ...], Matrix]:
     names = frame.names or made_up_names(frame.n_columns)
-    kinds, threads = settings.kinds or {}, thread_count(settings.n_jobs)
     for name in kinds:
         if name not in names:
             raise SettingError(f"kinds: {not_among('column', name, names)}")
@@ -168,11 +169,11 @@ class _Rows(NamedTuple):
     weights: Array
 
 
-def _rows(X: Any, y: Any, sample_weight: Any) -> _Rows:
+def usable_rows(X: Any, y: Any, sample_weight: Any, name: str | None = None) -> _Rows:
     """Leave out the rows without a target or without weight, as if they had never been there."""
     if y is None:
         raise DataError("This requires y to be passed, but the target y is None.")
-    name = getattr(y, "name", None)
+    name = name or getattr(y, "name", None)
     name = name if isinstance(name, str) and name else "y"
     frame, target = frame_of(X), column_of(y, name)
     unwanted = blank_rows(target)
@@ -197,37 +198,52 @@ def _rows(X: Any, y: Any, sample_weight: Any) -> _Rows:
     return _Rows(frame, kept, name, target, weights)
 
 
-def encode(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dataset:
-    """Encode training data, as classes if the settings are for classes."""
-    frame, kept, name, raw, weights = _rows(X, y, sample_weight)
-    columns, matrix = _encode_columns(frame, kept, settings)
-    if isinstance(settings, ClassSettings):
-        codes, labels, declared = encode_classes(raw, name)
-        target = Target(
-            name,
-            labels,
-            encode_costs(settings.costs, labels),
-            encode_class_weight(settings.class_weight, labels),
-        )
-        values = codes.astype(np.float64)
-    else:
-        target, values, declared = Target(name), encode_numbers(raw, name), 0
+def encode_target(raw: Raw, name: str, settings: Settings) -> tuple[Target, Array, int]:
+    """Return the target, each row's value of it, and the number of classes that it declares."""
+    if not isinstance(settings, ClassSettings):
+        return Target(name), encode_numbers(raw, name), 0
+    codes, labels, declared = encode_classes(raw, name)
+    costs = encode_costs(settings.costs, labels)
+    target = Target(name, labels, costs, encode_class_weight(settings.class_weight, labels))
+    return target, codes.astype(np.float64), declared
+
+
+def encode_table(
+    frame: Frame, kept: Array | None, target: Target, settings: Settings
+) -> tuple[Schema, Matrix]:
+    """Encode the kept rows of a table, so that any tree to start from applies to them."""
+    start, splits, kinds = settings.start, [], {}
+    if start is not None:
+        fixed = start.nodes.records["fixed"].nonzero()[0].tolist()
+        splits = [split_at(start.nodes, start.schema, node) for node in fixed]
+        kinds = kinds_for(splits, start.schema, frame.names)
+    kinds |= settings.kinds or {}
+    columns, matrix = _encode_columns(frame, kept, kinds, thread_count(settings.n_jobs))
     if settings.monotonic_cst is not None:
         columns = _with_directions(columns, settings.monotonic_cst, target)
+    schema = Schema(target, columns, frame.names is not None)
+    return with_levels_of(splits, schema), matrix
+
+
+def encode(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dataset:
+    """Encode training data, as classes if the settings are for classes."""
+    frame, kept, name, raw, weights = usable_rows(X, y, sample_weight)
+    target, values, declared = encode_target(raw, name, settings)
+    schema, matrix = encode_table(frame, kept, target, settings)
     pieces = Pieces(np.arange(len(weights), dtype=np.uint32), values, weights)
-    return Dataset(Schema(target, columns, frame.names is not None), matrix, pieces, declared)
+    return Dataset(schema, matrix, pieces, declared)
 
 
 def encode_like(
     schema: Schema, columns: Sequence[int], X: Any, y: Any, sample_weight: Any
 ) -> Dataset:
     """Encode some columns of other rows by a schema. New classes are added after the known ones."""
-    frame, kept, name, raw, weights = _rows(X, y, sample_weight)
+    frame, kept, name, raw, weights = usable_rows(X, y, sample_weight)
     matrix, target = match(frame, schema, columns, thread_count(None), "the tree"), schema.target
     if target.classes:
         codes, labels, _ = encode_classes(raw, name)
         known = Column(name, "nominal", tuple(map(level_of, target.classes)))
-        places = np.array([level_code(label, known)[0] for label in labels])
+        places = np.array([code for code, _ in level_codes(labels, known)])
         new = (places < 0) | (places == len(target.classes))
         places[new] = len(target.classes) + np.arange(new.sum())
         classes = (*target.classes, *compress(labels, new))

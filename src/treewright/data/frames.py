@@ -54,6 +54,8 @@ def _objects(values: Any) -> Array:
 
 def column_of(values: Any, name: str) -> Raw:
     """Read one column of any library."""
+    if isinstance(values, Raw):
+        return values
     if isinstance(values, pl.Series):
         return from_polars(values)
     if _is_a(values, "pandas", "Series"):
@@ -129,6 +131,8 @@ def frame_of(table: Any) -> Frame:
     """Open a table of any library. A dict of single values, or a pandas row, is one row."""
     if type(table) is np.ndarray and table.dtype.names is None:
         return _from_array(table)
+    if isinstance(table, Frame):
+        return table
     if isinstance(table, pl.LazyFrame):
         table = table.collect()
     if isinstance(table, pl.DataFrame):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -80,9 +80,16 @@ def _indexes(levels: tuple[str, ...]) -> tuple[dict[str, int], ...]:
     return exact, by_number, loose
 
 
-def level_code(label: Any, column: Column) -> tuple[int, bool]:
-    """Return a label's code, one past the levels if it is new, and whether it was respelt."""
-    exact, by_number, loose = _indexes(column.levels)
+def level_codes(labels: Iterable[Any], column: Column) -> list[tuple[int, bool]]:
+    """Return each label's code, one past the levels if it is new, and whether it was respelt."""
+    indexes = _indexes(column.levels)
+    return [_level_code(label, column, indexes) for label in labels]
+
+
+def _level_code(
+    label: Any, column: Column, indexes: tuple[dict[str, int], ...]
+) -> tuple[int, bool]:
+    exact, by_number, loose = indexes
     text = level_of(label)
     if text in exact:
         return exact[text], False
@@ -109,7 +116,7 @@ class _Surprises:
     def encode(self, raw: Raw, column: Column) -> Array:
         """Return a column's codes, noting what did not match exactly."""
         labelled = as_labels(raw)
-        matches = [level_code(label, column) for label in labelled.labels]
+        matches = level_codes(labelled.labels, column)
         codes = labelled.looked_up([code for code, _ in matches], -1, np.int32)
         new = len(column.levels)
         if any(code == new or respelt for code, respelt in matches):
@@ -164,7 +171,14 @@ def _positions(frame: Frame, schema: Schema, wanted: Sequence[int], owner: str) 
     return wanted
 
 
-def match(frame: Frame, schema: Schema, wanted: Sequence[int], threads: int, owner: str) -> Matrix:
+def match(
+    frame: Frame,
+    schema: Schema,
+    wanted: Sequence[int],
+    threads: int,
+    owner: str = "the tree",
+    quiet: bool = False,
+) -> Matrix:
     """Encode the wanted columns of new rows as those of the training rows were."""
     positions = _positions(frame, schema, wanted, owner)
     if frame.block is not None and all(schema.columns[c].kind == "numeric" for c in wanted):
@@ -178,5 +192,6 @@ def match(frame: Frame, schema: Schema, wanted: Sequence[int], threads: int, own
         columns[pair[0]] = convert(raw, column)
 
     each(encode, list(zip(wanted, positions, strict=True)), threads if frame.n_rows > GRAIN else 1)
-    surprises.report()
+    if not quiet:
+        surprises.report()
     return Matrix(columns, frame.n_rows)

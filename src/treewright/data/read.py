@@ -1,7 +1,8 @@
 """Reading a table from a file."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -69,6 +70,11 @@ def read_cells(path: PathLike) -> pl.DataFrame:
         if "more fields than" in cause:
             cause = "a line has more cells than the first. Put the column names in the first line"
         raise FileError(f"Cannot read {str(file)!r} as {suffix[1:].upper()}: {cause}.") from None
+
+
+def as_text(kinds: Mapping[str, Any] | None) -> list[str]:
+    """Return the columns of a file whose cells some `kinds` want as they are written."""
+    return [name for name, kind in (kinds or {}).items() if kind == "nominal"]
 
 
 def read_table(path: PathLike, *, text: Collection[str] = ()) -> pl.DataFrame:

@@ -41,7 +41,7 @@ class Finished(NamedTuple):
 def name_of(settings: Settings) -> str:
     """Name some settings by their algorithm and whatever else they change."""
     changed = [
-        f"{field.name}={value}"
+        "start" if field.name == "start" else f"{field.name}={value}"
         for field in fields(settings)
         if field.name not in ("algorithm", "n_jobs")
         and (value := getattr(settings, field.name)) is not None
@@ -56,6 +56,16 @@ def _on_all(nodes: Nodes, trained: Dataset, data: Dataset, n_jobs: int | None) -
     )
 
 
+def class_of_interest(data: Dataset, positive: Any) -> int:
+    """Return the position of the class that is named, or else of the rarest."""
+    totals, classes = data.class_totals(), data.schema.target.classes
+    rarest = len(totals) - 1 - int(np.where(totals > 0, totals, np.inf)[::-1].argmin())
+    named = rarest if positive is None else class_position(positive, classes)
+    if named is None:
+        raise SettingError(f"positive: {not_among('class', positive, classes)}")
+    return named
+
+
 def _summarised(
     outcomes: Mapping[str, tuple[Outcomes, Outcomes | None]],
     method: str,
@@ -63,14 +73,8 @@ def _summarised(
     positive: Any,
 ) -> Evaluation:
     first = next(iter(outcomes.values()))[0]
-    data, place = first.data, 0
-    if data.classify:  # the class of interest is the rarest, unless one is named
-        totals, classes = data.class_totals(), data.schema.target.classes
-        rarest = len(totals) - 1 - int(np.where(totals > 0, totals, np.inf)[::-1].argmin())
-        named = rarest if positive is None else class_position(positive, classes)
-        if named is None:
-            raise SettingError(f"positive: {not_among('class', positive, classes)}")
-        place = named
+    data = first.data
+    place = class_of_interest(data, positive) if data.classify else 0
     # One yardstick for all, so that a model without costs can be set against one with them.
     judge = next((held.target for held, _ in outcomes.values() if held.target.costs), first.target)
     models = tuple(

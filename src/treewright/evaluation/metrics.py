@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,15 +25,37 @@ def wilson(share: float, rows: float) -> Range:
     return max(middle - reach, 0.0), min(middle + reach, 1.0)
 
 
+class Curve(NamedTuple):
+    """What is taken as the bar on a class's probability falls. Rows that tie come together."""
+
+    found: Array
+    """The share of the class's rows."""
+    others: Array
+    """The share of the other rows."""
+    taken: Array
+    """The share of all rows."""
+
+    @staticmethod
+    def of(chances: Array, hits: Array, weight: Array) -> "Curve | None":
+        """Return the curve of some rows, if both the class and others are among them."""
+        order = np.unique(-chances, return_inverse=True)[1]
+        found, others = (
+            np.append(0, np.bincount(order, weight * h).cumsum()) for h in (hits, ~hits)
+        )
+        if found[-1] == 0 or others[-1] == 0:
+            return None
+        return Curve(*(sums / sums[-1] for sums in (found, others, found + others)))
+
+    @property
+    def auc(self) -> float:
+        """The area under the ROC curve."""
+        return float(np.trapezoid(self.found, self.others))
+
+
 def _ranked(chances: Array, hits: Array, weight: Array) -> Array | None:
-    """Return the AUC, then the gains at each tenth. Rows that tie count as evenly mixed."""
-    order = np.unique(-chances, return_inverse=True)[1]
-    found, others = (np.append(0, np.bincount(order, weight * h).cumsum()) for h in (hits, ~hits))
-    if found[-1] == 0 or others[-1] == 0:
-        return None
-    auc = np.trapezoid(found / found[-1], others / others[-1])
-    taken = found + others
-    return np.append(auc, np.interp(_SHARES * taken[-1], taken, found / found[-1]))
+    """Return the AUC, then the gains at each tenth."""
+    curve = Curve.of(chances, hits, weight)
+    return curve and np.append(curve.auc, np.interp(_SHARES, curve.taken, curve.found))
 
 
 class Outcomes:
@@ -43,6 +65,7 @@ class Outcomes:
         self.trials, self.data, self.target = trials, data, data.schema.target
         self.rows = np.concatenate([trial.rows for trial in trials])
         self.values = np.concatenate([trial.values for trial in trials])
+        self.predicted = np.concatenate([trial.predicted for trial in trials])
         self.usual = np.concatenate([t.usual.repeat(len(t.rows), axis=0) for t in trials])
         self.y, self.weight = data.pieces.y[self.rows], data.pieces.weight[self.rows]
         self.actual = self.y.astype(np.int64) if data.classify else self.y
@@ -54,13 +77,13 @@ class Outcomes:
     def losses(self, judge: Target) -> dict[str, Array]:
         """Return, row by row, each score that is a mean. Costs are those of the `judge`."""
         if not self.data.classify:
-            gaps = self.values[:, 0] - self.y
+            gaps = self.predicted - self.y
             return {
                 "main": gaps**2,
                 "mae": np.abs(gaps),
                 "baseline": (self.usual[:, 0] - self.y) ** 2,
             }
-        predicted, costs = self.target.decide(self.values), judge.cost_matrix
+        predicted, costs = self.predicted, judge.cost_matrix
         own = np.take_along_axis(self.values, self.actual[:, None], axis=1)[:, 0]
         return {
             "main": (predicted == self.actual).astype(np.float64),
@@ -105,7 +128,7 @@ def _ratio(part: float, total: float) -> float | None:
 
 def _for_classes(held: Outcomes, target: Target, positive: int) -> dict[str, Any]:
     count = len(target.classes)
-    cells = held.actual * count + target.decide(held.values)
+    cells = held.actual * count + held.predicted
     weights = held.weight * (len(np.unique(held.rows)) / len(held.rows))
     confusion = np.bincount(cells, weights, count * count).reshape(count, count)
     right, actual, called = (

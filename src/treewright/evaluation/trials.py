@@ -15,6 +15,7 @@ from treewright.learn.fit import fit
 from treewright.learn.predict import route
 from treewright.model.nodes import Nodes
 from treewright.parallel import each, thread_count
+from treewright.schema import Schema, Target
 from treewright.settings import SHARE, ClassSettings, Settings, one_of, require, whole
 
 METHODS = ("cv", "holdout", "loo", "bootstrap")
@@ -113,22 +114,34 @@ class Trial(NamedTuple):
     rows: Array
     """Positions among the rows that are tested."""
     values: Array
+    predicted: Array
     usual: Array
     """What a tree of one leaf would have said."""
     leaves: int
     depth: int
 
 
+def _as_learned(schema: Schema, nodes: Nodes) -> Schema:
+    """Return the schema of test rows without the classes that a tree never met."""
+    target, count = schema.target, nodes.values.shape[1]
+    costs = tuple(row[:count] for row in target.costs[:count])
+    return Schema(Target(target.name, target.classes[:count], costs), schema.columns)
+
+
 def trial_of(nodes: Nodes, trained: Dataset, tested: Dataset, rows: Array, threads: int) -> Trial:
     """Predict some rows. Classes that the tree never met get no probability."""
-    values = route(nodes, tested.matrix, threads, tested.pieces.rows[rows]).values(tested.schema)
+    arrivals = route(nodes, tested.matrix, threads, tested.pieces.rows[rows])
+    values = arrivals.values(tested.schema)
     _, y, weight = trained.pieces
     if tested.classify:
         usual = np.bincount(trained.codes, weight, tested.width - 1)[None] / weight.sum()
         values = np.pad(values, ((0, 0), (0, tested.width - 1 - values.shape[1])))
     else:
         usual = np.array([[np.average(y, weights=weight)]])
-    return Trial(rows, values, usual, int(nodes.is_leaf.sum()), int(nodes.records["depth"][-1]))
+    size = int(nodes.is_leaf.sum()), int(nodes.records["depth"][-1])
+    return Trial(
+        rows, values, arrivals.predictions(_as_learned(tested.schema, nodes)), usual, *size
+    )
 
 
 def plain_settings(model: Settings) -> Settings:

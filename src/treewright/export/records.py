@@ -4,20 +4,23 @@ import math
 from typing import Any
 
 from treewright.export.words import equation, words
-from treewright.model.nodes import MEAN, SQUARES, WEIGHT, Nodes
+from treewright.model.nodes import MAKERS, MEAN, SQUARES, WEIGHT, Nodes, Remark
 from treewright.model.split import walk
 from treewright.schema import Schema, level_of
 
 
+def predictions_of(nodes: Nodes, schema: Schema) -> list[Any]:
+    """Return what each node predicts: a class, a number or an equation."""
+    classes, voting = schema.target.classes, nodes.voting(schema.target)
+    if nodes.terms:
+        return [equation(values, nodes.terms, schema) for values in voting.values.tolist()]
+    decisions = nodes.decisions(schema.target).tolist()
+    return [classes[k] for k in decisions] if classes else list(decisions)
+
+
 def node_records(nodes: Nodes, schema: Schema) -> list[dict[str, Any]]:
     """Return the nodes in reading order."""
-    classes, records = schema.target.classes, []
-    if classes:
-        predictions: list[Any] = [classes[k] for k in schema.target.decide(nodes.values)]
-    elif nodes.terms:
-        predictions = [equation(values, nodes.terms, schema) for values in nodes.values.tolist()]
-    else:
-        predictions = nodes.values[:, 0].tolist()
+    classes, predictions, records = schema.target.classes, predictions_of(nodes, schema), []
     for step in walk(nodes, schema):
         stats, values = nodes.stats[step.node].tolist(), nodes.values[step.node].tolist()
         record = {
@@ -36,5 +39,7 @@ def node_records(nodes: Nodes, schema: Schema) -> list[dict[str, Any]]:
         if not classes:
             record["mean"] = stats[MEAN] if stats[WEIGHT] else None
             record["sd"] = math.sqrt(stats[SQUARES] / stats[WEIGHT]) if stats[WEIGHT] else None
-        records.append(record)
+        remark = nodes.remarked.get(step.node, Remark())
+        record["made_by"] = MAKERS[nodes.records["maker"][step.node]] or None
+        records.append(record | {"action": remark.action or None, "note": remark.note or None})
     return records

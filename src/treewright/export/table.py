@@ -1,17 +1,24 @@
 """A tree, and its predictions, as dataframes."""
 
+from typing import TYPE_CHECKING
+
 import polars as pl
 
-from treewright.arrays import Array
 from treewright.export.records import node_records
 from treewright.model.nodes import Nodes
 from treewright.schema import Schema, level_of
+
+if TYPE_CHECKING:
+    from treewright.learn.predict import Arrivals
 
 _TYPES = {
     "parent": pl.Int64,
     "column": pl.String,
     "condition": pl.String,
     "blank_share": pl.Float64,
+    "made_by": pl.String,
+    "action": pl.String,
+    "note": pl.String,
 }
 
 
@@ -22,11 +29,25 @@ def node_table(nodes: Nodes, schema: Schema) -> pl.DataFrame:
     )
 
 
-def prediction_table(schema: Schema, values: Array, leaves: Array) -> pl.DataFrame:
+def prediction_table(schema: Schema, arrivals: "Arrivals") -> pl.DataFrame:
     """Return what a tree says about some rows."""
-    classes = schema.target.classes
+    classes, predicted = schema.target.classes, arrivals.predictions(schema)
+    leaves = arrivals.nodes.leaf_numbers.take(arrivals.leaves)
     if not classes:
-        return pl.DataFrame({"prediction": values[:, 0], "leaf": leaves})
+        return pl.DataFrame({"prediction": predicted, "leaf": leaves})
+    values = arrivals.values(schema)
     chances = {f"p_{level_of(label)}": values[:, k] for k, label in enumerate(classes)}
-    predicted = pl.Series(classes).gather(schema.target.decide(values))
-    return pl.DataFrame({"prediction": predicted, **chances, "leaf": leaves})
+    columns = {"prediction": pl.Series(classes).gather(predicted), **chances, "leaf": leaves}
+    return pl.DataFrame(columns | _actions(arrivals))
+
+
+def _actions(arrivals: "Arrivals") -> dict[str, pl.Series]:
+    nodes = arrivals.nodes
+    actions = {node: remark.action for node, remark in nodes.remarked.items() if remark.action}
+    if not actions:
+        return {}
+    return {
+        "action": pl.Series(map(actions.get, range(len(nodes))), dtype=pl.String).gather(
+            arrivals.leaves
+        )
+    }

@@ -1,32 +1,32 @@
 """A tree as indented text."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, TypeAlias
 
-from treewright.export.words import amount, equation, label, quoted, term_words, words
-from treewright.model.condition import InSet, Interval, IsBlank, NotInSet, Or
-from treewright.model.nodes import MEAN, SQUARES, WEIGHT, Nodes
+from treewright.export.words import amount, equation, label, printable, quoted, term_words, words
+from treewright.model.condition import InPolygon, InSet, Interval, IsBlank, NotInSet, Or
+from treewright.model.nodes import MEAN, SQUARES, WEIGHT, Nodes, Remark
 from treewright.model.split import Step, walk
 from treewright.schema import Schema, level_of
 
 Role: TypeAlias = Literal["frame", "condition", "outcome", "detail", "note"]
 Line: TypeAlias = list[tuple[Role, str]]
 
-_NOTES = {
+NOTES = {
     "*": "* also takes blanks and unlisted values, unless a branch beside it names them.",
     "~": "~ blanks and unlisted values are shared among these branches, in proportion to size.",
 }
 
 
-def _branch(step: Step) -> tuple[str, str]:
+def branch_words(step: Step, wording: Callable[[Or], str] = words) -> tuple[str, str]:
     """Return a branch's words and its footnote mark.
 
     Blanks are named where training met them; what training never met is left to the mark.
     """
     assert step.split is not None
     parts = step.condition.parts
-    if not any(isinstance(part, Interval | InSet) for part in parts):
+    if not any(isinstance(part, Interval | InSet | InPolygon) for part in parts):
         shown = parts
     else:
         shown = tuple(
@@ -39,10 +39,10 @@ def _branch(step: Step) -> tuple[str, str]:
     if marked and not any(isinstance(part, NotInSet) for part in parts) and step.split.levels:
         shown, marked = parts, False  # the mark belongs to the branch that takes unlisted values
     mark = "~" if step.split.blank_branch is None else "*" if marked else ""
-    return words(Or(shown)) or "no value", mark
+    return wording(Or(shown)) or "no value", mark
 
 
-def _number(value: float, spread: float) -> str:
+def rounded(value: float, spread: float) -> str:
     """Round a prediction to four digits of the spread among the predictions."""
     if value == 0 or spread == 0:
         return f"{value:,.10g}"
@@ -50,6 +50,12 @@ def _number(value: float, spread: float) -> str:
         max(math.floor(math.log10(abs(value))) - math.floor(math.log10(spread)) + 4, 1), 17
     )
     return f"{float(f'{value:.{digits}g}'):,.15g}"
+
+
+def spread_of(nodes: Nodes) -> float:
+    """Return how far apart the means of a tree's nodes are."""
+    means = nodes.stats[nodes.stats[:, WEIGHT] > 0, MEAN].tolist() or [0.0]
+    return float(max(means) - min(means))
 
 
 def _figures(nodes: Nodes, node: int, chosen: int | None, spread: float) -> str:
@@ -61,7 +67,7 @@ def _figures(nodes: Nodes, node: int, chosen: int | None, spread: float) -> str:
     if chosen is not None:
         return f"{amount(stats[1 + chosen])} of {amount(weight)}"
     deviation = float(f"{math.sqrt(stats[SQUARES] / weight):.3g}")
-    return f"mean {_number(stats[MEAN], spread)}, sd {deviation:,g}, n={amount(weight)}"
+    return f"mean {rounded(stats[MEAN], spread)}, sd {deviation:,g}, n={amount(weight)}"
 
 
 def _outcome(nodes: Nodes, schema: Schema, node: int, chosen: int | None, spread: float) -> Line:
@@ -70,20 +76,25 @@ def _outcome(nodes: Nodes, schema: Schema, node: int, chosen: int | None, spread
     name = "" if chosen is None else label(schema.target.classes[chosen])
     if not nodes.is_leaf[node]:
         return [("detail", f"  ({name}: {figures})" if name else f"  ({figures})")]
-    if chosen is not None:
+    remark = nodes.remarked.get(node, Remark())
+    if remark.decision is not None:
+        predicted = f"{label(remark.decision)}, by hand"
+    elif chosen is not None:
         chance = values[chosen]
         predicted = f"{name}: {'>99%' if 0.995 <= chance < 1 else f'{chance:.0%}'}"
     elif nodes.terms:
         predicted = equation(values, nodes.terms, schema)
     else:
-        predicted = _number(values[0], spread)
+        predicted = rounded(values[0], spread)
         figures = figures.removeprefix(f"mean {predicted}, ")
+    if remark.action:
+        predicted += f" → {quoted(remark.action)}"
     detail = f"  ({figures}, leaf {nodes.leaf_numbers[node]})"
     return [("frame", " → "), ("outcome", predicted), ("detail", detail)]
 
 
 def _notes(nodes: Nodes, schema: Schema, marks: set[str]) -> Iterator[str]:
-    yield from (_NOTES[mark] for mark in sorted(marks))
+    yield from (NOTES[mark] for mark in sorted(marks))
     if schema.target.class_weight:
         yield "Counts and probabilities are weighted by class."
     if schema.target.costs:
@@ -97,9 +108,8 @@ def _notes(nodes: Nodes, schema: Schema, marks: set[str]) -> Iterator[str]:
 
 def lines(nodes: Nodes, schema: Schema, max_depth: int | None = None) -> Iterator[Line]:
     """Yield the lines of a tree in parts, so that a terminal can colour each by its role."""
-    means = nodes.stats[nodes.stats[:, WEIGHT] > 0, MEAN].tolist() or [0.0]
-    spread = max(means) - min(means)
-    decisions = schema.target.decide(nodes.values).tolist() if schema.target.classes else None
+    spread = spread_of(nodes)
+    decisions = nodes.decisions(schema.target).tolist() if schema.target.classes else None
     rails: list[str] = []
     marks = set()
     for step in walk(nodes, schema):
@@ -110,7 +120,7 @@ def lines(nodes: Nodes, schema: Schema, max_depth: int | None = None) -> Iterato
         else:
             last = step.branch == len(step.split.blank) - 1
             del rails[step.depth - 1 :]
-            text, mark = _branch(step)
+            text, mark = branch_words(step)
             line = [("frame", "".join(rails) + ("└─ " if last else "├─ ")), ("condition", text)]
             rails.append("   " if last else "│  ")
             if mark:
@@ -120,6 +130,8 @@ def lines(nodes: Nodes, schema: Schema, max_depth: int | None = None) -> Iterato
         line += _outcome(nodes, schema, step.node, chosen, spread)
         if step.depth == max_depth and not nodes.is_leaf[step.node]:
             line.append(("detail", " …"))
+        if note := nodes.remarked.get(step.node, Remark()).note:
+            line.append(("note", f"  # {' '.join(printable(note).split())}"))
         yield line
     for note in _notes(nodes, schema, marks):
         yield [("note", note)]

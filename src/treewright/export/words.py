@@ -3,24 +3,27 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 
 from treewright.model.condition import (
     Condition,
+    InPolygon,
     InSet,
     Interval,
     IsBlank,
     NotInSet,
     Or,
+    Point,
     Subject,
     Sum,
     Test,
 )
 from treewright.model.nodes import Term
-from treewright.schema import Schema, level_of
+from treewright.schema import Column, Schema, level_of
 
 _EPOCH = datetime(1970, 1, 1)
 _PLAIN = re.compile(r"[\w$€£#+-]([\w ./+%&'-]*[\w.%+-])?")
-_KEYWORD = re.compile(r"(^| )(or|and|in|is|not|if|then|blank|unlisted|[+-])( |$)")
+_KEYWORD = re.compile(r"(^| )(or|and|in|is|not|inside|outside|if|then|blank|unlisted|[+-])( |$)")
 
 
 def quoted(text: str) -> str:
@@ -29,6 +32,11 @@ def quoted(text: str) -> str:
         return text
     escaped = text.replace("\\", "\\\\").replace('"', '\\"')
     return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in escaped) + '"'
+
+
+def printable(text: str) -> str:
+    """Return text with spaces in place of line ends and control characters."""
+    return "".join(c if c.isprintable() else " " for c in text)
 
 
 def label(value: object) -> str:
@@ -56,6 +64,8 @@ def name_of(subject: Subject) -> str:
     """Return what a condition is about."""
     if isinstance(subject, Sum):
         return weighted_sum((weight, quoted(column.name)) for weight, column in subject.terms)
+    if isinstance(subject, Point):
+        return f"({quoted(subject.x.name)}, {quoted(subject.y.name)})"
     return quoted(subject.name)
 
 
@@ -75,7 +85,7 @@ def term_words(term: Term, schema: Schema) -> str:
 
 def bound(column: Subject, value: float) -> str:
     """Return a bound exactly, in the column's own terms."""
-    if isinstance(column, Sum):
+    if not isinstance(column, Column):
         return level_of(value)
     try:
         if column.kind == "date":
@@ -92,8 +102,7 @@ def bound(column: Subject, value: float) -> str:
     return level_of(value)
 
 
-def _interval(test: Interval) -> str:
-    name = name_of(test.subject)
+def _interval(test: Interval, name: str) -> str:
     low = None if test.low is None else bound(test.subject, test.low)
     high = None if test.high is None else bound(test.subject, test.high)
     if high is None:
@@ -104,21 +113,53 @@ def _interval(test: Interval) -> str:
     return upper if low is None else f"{low} {'≤' if test.includes_low else '<'} {upper}"
 
 
+def level_words(column: Subject, levels: Sequence[str], negated: bool = False) -> str:
+    """Say that a value is one of some levels, or none of them."""
+    if len(levels) == 1:
+        return f"{name_of(column)} {'≠' if negated else '='} {quoted(levels[0])}"
+    return f"{name_of(column)} {'not in' if negated else 'in'} {{{', '.join(map(quoted, levels))}}}"
+
+
+def _shape(corners: Sequence[tuple[float, float]]) -> str:
+    """Word a polygon by its corners, or a rectangle by its two ranges."""
+    xs, ys = (sorted(set(axis)) for axis in zip(*corners, strict=True))
+    upright = all(a[0] == b[0] or a[1] == b[1] for a, b in pairwise([*corners, corners[0]]))
+    if upright and len(xs) == len(ys) == 2 and len(set(corners)) == len(corners) == 4:
+        return " × ".join(f"[{level_of(low)}, {level_of(high)}]" for low, high in (xs, ys))
+    return f"[{', '.join(f'({level_of(x)}, {level_of(y)})' for x, y in corners)}]"
+
+
 def _test(test: Test, follows: bool) -> str:
     """Word one test. One that follows another on the same column need not name it again."""
     subject = "" if follows else f"{name_of(test.subject)} is "
     match test:
         case Interval():
-            return _interval(test)
-        case InSet(column, (level,)):
-            return f"{name_of(column)} = {quoted(level)}"
+            return _interval(test, name_of(test.subject))
         case InSet(column, levels):
-            return f"{name_of(column)} in {{{', '.join(map(quoted, levels))}}}"
+            return level_words(column, levels)
         case NotInSet(_, levels):
             return subject + ("unlisted" if levels else "not blank")
+        case InPolygon(point, corners, inside):
+            return f"{name_of(point)} {'inside' if inside else 'outside'} {_shape(corners)}"
         case IsBlank():
             return subject + "blank"
     raise AssertionError(test)
+
+
+def _brief(test: Test) -> str:
+    match test:
+        case Interval():
+            return _interval(test, "…").removeprefix("… ")
+        case InSet(_, levels):
+            return ", ".join(levels)
+        case InPolygon():
+            return "inside" if test.inside else "outside"
+    return _test(test, follows=True)
+
+
+def brief(condition: Or) -> str:
+    """Word a condition without its subject, for a picture that names the subject beside it."""
+    return " or ".join(map(_brief, condition.parts)) or "no value"
 
 
 def words(condition: Condition) -> str:

@@ -10,7 +10,6 @@ from treewright.kernels.machine import choose
 from treewright.kernels.scan import APART, fill, places, sides, tie_margin
 from treewright.kernels.score import (
     ENTROPY,
-    GINI,
     VARIANCE,
     Table,
     between,
@@ -137,7 +136,7 @@ def decide_fates(
                     if rules.criterion == ENTROPY:
                         _add_class(ENTROPY, table, s, place, bounds)
                     else:
-                        _add_class(GINI, table, s, place, bounds)
+                        _add_class(rules.criterion, table, s, place, bounds)
             for i in range(len(bounds)):
                 highest[i] = _larger(highest[i], bounds[i])
         bar, cell, fetch = bars[t] - 4 * tie_margin(table, rules), 0, 0

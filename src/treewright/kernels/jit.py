@@ -64,8 +64,10 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     """Explains the wait, once, when a kernel is not in the cache."""
 
     announced = False
+    underway = 0
 
     def on_start(self, started: Any) -> None:
+        self.underway += 1
         module = started.data["dispatcher"].py_func.__module__ or ""
         if not self.announced and module.startswith(__package__):
             self.announced = True
@@ -74,7 +76,13 @@ class _Announcer(event.Listener):  # type: ignore[misc]
             )
 
     def on_end(self, ended: Any) -> None:
-        """Nothing needs saying when the wait is over."""
+        self.underway -= 1
 
 
-event.register("numba:compile", _Announcer())
+_announcer = _Announcer()
+event.register("numba:compile", _announcer)
+
+
+def is_compiling() -> bool:
+    """Return whether any thread is compiling."""
+    return _announcer.underway > 0

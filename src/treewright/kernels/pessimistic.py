@@ -171,7 +171,8 @@ def _raise(node: Any, child: Any) -> None:
         child["column"],
     )
     node["by_level"], node["keys_at"] = child["by_level"], child["keys_at"]
-    node["n_terms"] = child["n_terms"]
+    node["n_terms"], node["polygon"] = child["n_terms"], child["polygon"]
+    node["maker"] = child["maker"]
     node["n_keys"], node["rest"], node["blank"] = child["n_keys"], child["rest"], child["blank"]
 
 
@@ -207,14 +208,14 @@ def prune(walk: Walk, stats: Array, n_pieces: int, additive: bool, estimate: Est
                 as_is += visits[child]["errors"]
                 if stats[child, WEIGHT] > stats[largest, WEIGHT] - _EQUAL:
                     largest = child
-            raised = as_leaf
-            if records[largest]["branches"] > 0:
+            raised, free = as_leaf, node["fixed"] == 0
+            if free and records[largest]["branches"] > 0:
                 raised = _errors_if_raised(walk, here, largest, stats, additive, estimate)
             if raised < 0:
                 return False
-            if as_leaf < min(as_is, raised) + _MARGIN + _EQUAL:
+            if free and as_leaf < min(as_is, raised) + _MARGIN + _EQUAL:
                 node["branches"] = 0
-            elif raised < as_is + _MARGIN + _EQUAL:
+            elif free and raised < as_is + _MARGIN + _EQUAL:
                 _raise(node, records[largest])
                 visit["next"] = -1
                 continue

@@ -1,9 +1,10 @@
 """The one routing rule, and prediction by it."""
 
+import math
 from typing import Any
 
 from treewright.arrays import Array
-from treewright.kernels.jit import inline, kernel
+from treewright.kernels.jit import helper, inline, kernel
 from treewright.kernels.machine import choose, prefetch, unsigned
 from treewright.kernels.matrix import ADDRESS, STRIDE, value_at
 from treewright.model.nodes import SPREAD
@@ -25,12 +26,33 @@ def branch_of(node: Any, keys: Array, targets: Array, value: float) -> Any:
     return choose(value != value, node["blank"], branch)
 
 
+@helper
+def _side(corners: Array, x: float, y: float) -> Any:
+    """Return 1 for a point inside a polygon or on its edge, and 2 for any other.
+
+    A point is inside if a ray from it to the right crosses an odd number of edges.
+    """
+    inside, x0, y0 = False, corners[len(corners) - 2], corners[len(corners) - 1]
+    on_edge = False
+    for corner in range(len(corners) >> 1):
+        x1, y1 = corners[2 * corner], corners[2 * corner + 1]
+        turn = (x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)
+        within = ((x0 <= x) | (x1 <= x)) & ((x <= x0) | (x <= x1))
+        on_edge |= (turn == 0) & within & ((y0 <= y) | (y1 <= y)) & ((y <= y0) | (y <= y1))
+        inside ^= ((y0 <= y) & (y < y1) & (turn > 0)) | ((y1 <= y) & (y < y0) & (turn < 0))
+        x0, y0 = x1, y1
+    return choose((x != x) | (y != y), math.nan, choose(inside | on_edge, 1.0, 2.0))
+
+
 @inline
-def tested_value(node: Any, keys: Array, targets: Array, layout: Array, row: int) -> float:
-    """Return what a node tests in a row: one cell, or a weighted sum that any blank makes blank."""
+def tested_value(node: Any, keys: Array, targets: Array, layout: Array, row: int) -> Any:
+    """Return what a node tests in a row: a cell, a weighted sum, or a side of a polygon."""
     if node["n_terms"] == 0:
         return value_at(layout, node["column"], row)
     first, total = node["keys_at"] + node["n_keys"], 0.0
+    if node["polygon"] != 0:
+        x, y = value_at(layout, targets[first], row), value_at(layout, targets[first + 1], row)
+        return _side(keys[first : first + node["n_terms"]], x, y)
     for term in range(first, first + node["n_terms"]):
         total += keys[term] * value_at(layout, targets[term], row)
     return total

@@ -1,5 +1,7 @@
 """Passes over a tree's nodes. Children always come after their parents."""
 
+import math
+
 from treewright.arrays import Array
 from treewright.kernels.jit import kernel
 from treewright.kernels.score import VARIANCE, term
@@ -8,18 +10,25 @@ from treewright.model.nodes import MEAN, WEIGHT
 
 @kernel
 def breadth_first(records: Array, cut: Array, roots: int, order: Array, renumbered: Array) -> int:
-    """Copy the nodes that remain when those marked `cut` become leaves, and return their count."""
+    """Copy the nodes that remain when those marked `cut` become leaves, and return their count.
+
+    A fixed split is never cut.
+    """
     for root in range(roots):
         order[root], renumbered[root]["parent"] = root, -1
     index, count, n_keys = 0, roots, 0
     while index < count:
         old, new = records[order[index]], renumbered[index]
-        new["share"] = old["share"]
-        if old["branches"] > 0 and not cut[order[index]]:
+        new["share"], new["fixed"] = old["share"], old["fixed"]
+        if old["branches"] > 0 and (old["fixed"] != 0 or not cut[order[index]]):
             new["first"], new["branches"], new["column"] = count, old["branches"], old["column"]
             new["by_level"], new["keys_at"], new["n_keys"] = old["by_level"], n_keys, old["n_keys"]
             new["rest"], new["blank"] = old["rest"], old["blank"]
-            new["n_terms"] = old["n_terms"]
+            new["n_terms"], new["polygon"], new["maker"] = (
+                old["n_terms"],
+                old["polygon"],
+                old["maker"],
+            )
             n_keys += old["n_keys"] + old["n_terms"]
             for b in range(old["branches"]):
                 order[count] = old["first"] + b
@@ -66,7 +75,8 @@ def best_subtree(
         node, below = records[index], split_costs[index]
         for child in range(node["first"], node["first"] + node["branches"]):
             below += costs[child]
-        cut[index] = node["branches"] == 0 or costs[index] <= below + margin
+        cheaper = node["fixed"] == 0 and costs[index] <= below + margin
+        cut[index] = node["branches"] == 0 or cheaper
         if not cut[index]:
             costs[index] = below
 
@@ -75,9 +85,10 @@ def best_subtree(
 def weakest_links(records: Array, risks: Array, prices: Array, stack: Array) -> None:
     """Find the price of a leaf from which each node is better as a leaf (Breiman et al. 1984)."""
     for index in range(len(records) - 1, -1, -1):
-        price, last_count = 0.0, -1
+        fixed = records[index]["fixed"] != 0 and records[index]["branches"] > 0
+        price, last_count = math.inf if fixed else 0.0, -1
         # Newton's method on a concave, piecewise linear cost: it ends in a few exact steps.
-        while records[index]["branches"] > 0:
+        while records[index]["branches"] > 0 and not fixed:
             stack[0], height, risk, count = index, 1, 0.0, 0
             while height > 0:
                 height -= 1

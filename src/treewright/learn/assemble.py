@@ -7,7 +7,7 @@ import numpy as np
 from treewright.arrays import Array, ranges
 from treewright.kernels.shape import breadth_first, split_gains, sum_leaves
 from treewright.learn.monotone import constrain
-from treewright.model.nodes import MEAN, NODE, WEIGHT, Nodes
+from treewright.model.nodes import MAKERS, MEAN, NODE, WEIGHT, Nodes
 from treewright.schema import Schema
 
 
@@ -33,6 +33,7 @@ def cut_back(nodes: Nodes, cut: Array) -> Nodes:
         nodes.stats[order],
         nodes.values[order],
         nodes.terms,
+        nodes.remarks,
     )
 
 
@@ -65,8 +66,18 @@ def importances(nodes: Nodes, criterion: int, n_columns: int) -> Array:
     """Return each column's share of the gain of all splits."""
     gains = np.zeros(len(nodes))
     split_gains(nodes.records, nodes.stats, criterion, gains)
-    totals = np.bincount(nodes.records["column"], np.maximum(gains, 0), n_columns)
+    gains, several = np.maximum(gains, 0), nodes.records["n_terms"] > 0
+    totals = np.bincount(nodes.records["column"], gains * ~several, n_columns)
+    for node in several.nonzero()[0].tolist():
+        totals[nodes.tested_at(node)] += gains[node] / len(nodes.tested_at(node))
     return totals / (totals.sum() or 1.0)
+
+
+def signed(nodes: Nodes, maker: str) -> Nodes:
+    """Say who made the splits that do not yet say so."""
+    records = nodes.records.copy()
+    records["maker"][(records["maker"] == 0) & ~nodes.is_leaf] = MAKERS.index(maker)
+    return replace(nodes, records=records)
 
 
 def point_defaults(nodes: Nodes, schema: Schema, missing: str) -> Nodes:
@@ -78,7 +89,7 @@ def point_defaults(nodes: Nodes, schema: Schema, missing: str) -> Nodes:
         node = records[index]
         children = slice(node["first"], node["first"] + node["branches"])
         weights = nodes.stats[children, WEIGHT].copy()
-        if node["n_keys"] == 0:
+        if node["n_keys"] == 0 or node["fixed"]:
             continue
         listed = nodes.targets[node["keys_at"] : node["keys_at"] + node["n_keys"]]
         if node["by_level"]:

@@ -77,11 +77,12 @@ def learn_default(data: Dataset, plan: Plan, taught: bool) -> Nodes:
     """Learn a small tree. Its counts are of real rows, whatever it learned from."""
     most = plan.max_leaves or default_leaves(data.schema.target)
     plan = replace(plan, max_leaves=_OVERGROWN * most)
-    top = hidden_first_split(data, plan)
+    hidden = hidden_first_split(data, plan) if plan.top is None else None
     with progress.part(0, 0.7):
-        teacher = Teacher(data, plan) if taught and top is None else None
+        teacher = Teacher(data, plan) if taught and hidden is None else None
     if teacher is None or not teacher.knows_something:
-        return _sized(grow_for_costs(data, replace(plan, corrected=True), top), data, most)
+        plan = replace(plan, corrected=True, top=hidden or plan.top)
+        return _sized(grow_for_costs(data, plan), data, most)
     lesson = teacher.lesson()
     # Made-up rows weigh little, so a leaf of one real row may weigh less than one among them.
     finer = (

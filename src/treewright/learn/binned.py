@@ -37,9 +37,10 @@ _PRECISION = 1e-4
 def suits(search: Search, rows: int) -> bool:
     """Return whether to start from histograms: the table is large, and gains alone rank columns."""
     plan, data = search.plan, search.data
+    by_gain = plan.criterion in ("gini", "entropy", "variance")
     return (
         min(rows, data.matrix.n_rows) >= max(LARGE_TABLE, ROWS_PER_STATISTIC * data.width)
-        and plan.criterion in ("gini", "entropy", "variance")
+        and (by_gain or (plan.every_column and plan.criterion != "permutation"))
         and plan.numeric == "threshold"
         and not plan.quinlan
         and plan.max_terms == 1
@@ -137,7 +138,8 @@ class Binned(Source):
         if len(nodes) == 0:
             return found
         costs = handicaps(search, found, self.stats) + np.zeros(found.shape)
-        best = np.where(found["gain"] >= 0, found["gain"] - costs, 0).max(axis=1, keepdims=True)
+        best = np.where(found["gain"] >= 0, found["gain"] - costs, 0)
+        best = best if search.plan.every_column else best.max(axis=1, keepdims=True)
         bars = np.maximum(np.maximum(best, 0) + costs, search.plan.min_gain)
 
         def decide(span: slice) -> None:

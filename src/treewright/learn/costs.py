@@ -19,10 +19,10 @@ def under_costs(data: Dataset, threads: int, work: Callable[[Dataset], Nodes]) -
     return recount(work(data.weighted(cost_factors(data)[data.codes])), data, threads)
 
 
-def grow_for_costs(data: Dataset, plan: Plan, top: Nodes | None = None) -> Nodes:
+def grow_for_costs(data: Dataset, plan: Plan) -> Nodes:
     """Grow a tree whose splits attend most to the classes that are dearest to get wrong."""
     if not data.schema.target.costs:
-        return grow(data, plan, top=top)
+        return grow(data, plan)
     factors = cost_factors(data)
     # A minimum that was asked for must hold for real rows, whatever their class.
     scale = float(
@@ -36,5 +36,5 @@ def grow_for_costs(data: Dataset, plan: Plan, top: Nodes | None = None) -> Nodes
     tilted = replace(
         plan, min_leaf=plan.min_leaf * scale, min_split=plan.min_split * scale, unit=unit
     )
-    nodes = under_costs(data, plan.threads, lambda weighted: grow(weighted, tilted, top=top))
+    nodes = under_costs(data, plan.threads, lambda weighted: grow(weighted, tilted))
     return point_defaults(nodes, data.schema, plan.missing)

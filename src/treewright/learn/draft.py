@@ -71,7 +71,7 @@ class Draft:
     ) -> None:
         """Give nodes the splits that were found in their tables."""
         children = int(found["branches"].sum())
-        self._reserve(children, children + search.most_keys(tables))
+        self._reserve(children, children + search.most_keys(shape, tables))
         self.n_nodes, self.n_keys = install(
             tables,
             found,

@@ -1,6 +1,7 @@
 """Learning a whole tree from settings."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from treewright import progress
 from treewright.data.dataset import Dataset
 from treewright.data.folds import in_standard_form, stratified_holdout
 from treewright.errors import SuspectColumnWarning, warn
-from treewright.learn.assemble import monotone
+from treewright.learn.assemble import monotone, signed
 from treewright.learn.auto import learn_default, wants_teacher
 from treewright.learn.costs import grow_for_costs
 from treewright.learn.m5 import with_equations
@@ -18,6 +19,7 @@ from treewright.learn.pruning.cost_complexity import Subtrees, cross_validated_p
 from treewright.learn.pruning.pessimistic import collapse
 from treewright.learn.pruning.reduced_error import prune_on_held_out
 from treewright.learn.recount import recount
+from treewright.learn.surgery import hand_made_part
 from treewright.learn.suspects import suspects
 from treewright.learn.weights import evidence_unit, with_class_weights
 from treewright.model.nodes import Nodes
@@ -73,12 +75,14 @@ def fit_and_advise(data: Dataset, settings: Settings) -> Nodes:
     return nodes
 
 
-def fit(counted: Dataset, settings: Settings) -> Nodes:
-    """Grow and prune a tree."""
+def fit(counted: Dataset, settings: Settings, top: Nodes | None = None, **changes: Any) -> Nodes:
+    """Grow and prune a tree, below any fixed splits. `changes` are made to the plan."""
+    if settings.start is not None:
+        top = hand_made_part(settings.start.nodes, settings.start.schema, counted.schema)
     if _draws_at_random(settings):
         counted = in_standard_form(counted)
     data = with_class_weights(counted)
-    plan = plan_for(settings, data)
+    plan = replace(plan_for(settings, data, top), **changes)
     if plan.pruning == "teacher":
         plan = replace(plan, unit=evidence_unit(counted, data))
         nodes = learn_default(data, plan, wants_teacher(counted, plan))
@@ -92,6 +96,7 @@ def fit(counted: Dataset, settings: Settings) -> Nodes:
         )
     else:
         nodes = _grown(data, plan)
+    nodes = signed(nodes, settings.algorithm)
     if settings.algorithm == "m5":
         return with_equations(nodes, data, plan.pruning == "m5", plan.threads)
     return monotone(nodes, data.classify, plan.directions)

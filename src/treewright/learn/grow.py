@@ -1,6 +1,7 @@
 """The one way that trees grow: a level of nodes at a time, from any source of statistics."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,6 @@ from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.kernels.divide import Pieces
-from treewright.kernels.tables import Tables
 from treewright.learn import binned
 from treewright.learn.assemble import plain_values, renumber
 from treewright.learn.best_first import BestFirst
@@ -16,7 +16,7 @@ from treewright.learn.cuts import place_cuts
 from treewright.learn.draft import Draft
 from treewright.learn.frontier import Division, Frontier
 from treewright.learn.linear import LinearSplits
-from treewright.learn.monotone import narrow
+from treewright.learn.monotone import limits_of, narrow
 from treewright.learn.permutation import permutation_p_values
 from treewright.learn.plan import Plan
 from treewright.learn.presorted import Presorted
@@ -25,7 +25,7 @@ from treewright.learn.recount import levels
 from treewright.learn.search import LENIENCY, Search
 from treewright.learn.source import Source
 from treewright.model.nodes import WEIGHT, Nodes
-from treewright.parallel import GRAIN, each, spans
+from treewright.parallel import spans
 
 _SORTED_CELLS = 4_000_000
 """Small nodes are finished in batches of about this many cells, which bounds their memory."""
@@ -33,15 +33,12 @@ _SORTED_CELLS = 4_000_000
 _NO_LIMITS = np.empty((0, 2))
 
 
-def grow(
-    data: Dataset, plan: Plan, samples: Sequence[Pieces] = (), top: Nodes | None = None
-) -> Nodes:
+def grow(data: Dataset, plan: Plan, samples: Sequence[Pieces] = ()) -> Nodes:
     """Grow a tree on some rows, without pruning it.
 
-    Given samples of the rows, grow one tree on each, all together; their roots come first. Given
-    the `top` of a tree, keep its splits and grow from its leaves.
+    Given samples of the rows, grow one tree on each, all together; their roots come first.
     """
-    growth = _Growth(data, plan, samples, top)
+    growth = _Growth(data, plan, samples)
     search, draft, waiting = growth.search, growth.draft, growth.first_frontier()
     if waiting and binned.suits(search, int(draft.sizes[0])):
         waiting = growth.exhaust(binned.Binned.of(search, draft, waiting[0]))
@@ -56,32 +53,34 @@ def grow(
 class _Growth:
     """The state of one growing tree."""
 
-    def __init__(
-        self, data: Dataset, plan: Plan, samples: Sequence[Pieces], top: Nodes | None
-    ) -> None:
+    def __init__(self, data: Dataset, plan: Plan, samples: Sequence[Pieces]) -> None:
         self.data, self.plan, self.search = data, plan, Search(data, plan)
         self.roots = Frontier.roots(*samples or [data.pieces])
         self.draft = (
             Draft(data, self.roots.pieces, self.roots.starts)
-            if top is None
-            else Draft.of(top, data)
+            if plan.top is None
+            else Draft.of(plan.top, data)
         )
         self.best_first = BestFirst(plan.max_leaves) if plan.max_leaves else None
         self.done = 0.0
 
     def first_frontier(self) -> list[Frontier]:
         """Count the rows into the splits that were given, and return the leaves that can grow."""
-        draft, leaves = self.draft, []
-        for frontier in levels(draft, self.data, self.plan.threads, False, self.roots):
-            growable = self.growable(slice(0, draft.n_nodes))
-            for place, node in enumerate(frontier.ids.tolist()):
-                record = draft.records[node : node + 1]
-                if record["branches"][0] == 0:
-                    leaves += [frontier.part(slice(place, place + 1))] if node in growable else []
-                elif self.best_first is not None:
-                    self.best_first.admit(
-                        np.array([node]), record["parent"], np.array([np.inf]), record["branches"]
-                    )
+        draft, plan, leaves = self.draft, self.plan, []
+        given = draft.records[: draft.n_nodes]
+        for frontier in levels(draft, self.data, plan.threads, False, self.roots):
+            ids = frontier.ids
+            is_open = (given["branches"][ids] == 0) & (given["fixed"][ids] == 0)
+            is_open &= np.isin(ids, self.growable(slice(ids[0], ids[-1] + 1)))
+            leaves += [frontier.part(slice(at, at + 1)) for at in is_open.nonzero()[0].tolist()]
+        inner = given["branches"].nonzero()[0]
+        if len(inner) and self.best_first is not None:
+            first = np.full(len(inner), np.inf)
+            self.best_first.admit(inner, given["parent"][inner], first, given["branches"][inner])
+        if len(inner) and plan.directions is not None:
+            draft.limits[: len(given)] = limits_of(
+                given, draft.stats, self.data.classify, plan.directions
+            )
         return [Frontier.joined(leaves)] if leaves else []
 
     def growable(self, nodes: slice) -> Array:
@@ -113,7 +112,7 @@ class _Growth:
             growable = self.growable(children)
             if progress.is_watched():
                 self._report(source.ids, growable)
-            if len(growable) == 0:
+            if len(growable) == 0 or plan.one_level:
                 break
             draft.places[children] = -1
             source, others = source.descend(division, growable)
@@ -150,21 +149,8 @@ class _Growth:
         return nodes
 
     def _install(self, source: Source, nodes: Array, columns: Array, limits: Array) -> None:
-        """Search the winning columns again, this time for every detail, and make their splits."""
-        search = self.search
-
-        def describe(job: tuple[str, Array, Array]) -> tuple[str, Tables, Array, Array]:
-            tables = source.tables(*job[1:])
-            return job[0], tables, *search.find(job[0], tables, limits, True)
-
-        jobs = [
-            (shape, own_nodes[span], own_columns[span])
-            for shape, own_nodes, own_columns in search.by_shape(nodes, columns)
-            for span in search.chunks(source.sizes[own_nodes] * 2)
-        ]
-        large = source.frontier.starts[-1] > GRAIN
-        for described in each(describe, jobs, self.plan.threads if large else 1):
-            self.draft.split(search, *described, source.ids)
+        for described in source.described(nodes, columns, limits):
+            self.draft.split(self.search, *described, source.ids)
 
     def _report(self, before: Array, after: Array) -> None:
         """Estimate progress: a node's remaining work is its weight times the levels to come."""
@@ -181,19 +167,19 @@ class _Growth:
 
     def finish(self) -> Nodes:
         """Return the tree, with its cuts placed and its nodes in their lasting order."""
-        draft, grown = self.draft, self.draft.records[: self.draft.n_nodes]
+        grown, top = self.draft.records[: self.draft.n_nodes], self.plan.top
         cut = (
             np.zeros(len(grown), bool) if self.best_first is None else self.best_first.unused(grown)
         )
-        records, order, keys = renumber(grown, cut, len(self.roots.ids))
-        low, high, targets = (array[keys] for array in draft.keys)
-        columns, stats = (
-            np.where(records["n_terms"] > 0, -1, records["column"]).repeat(
-                records["n_keys"] + records["n_terms"]
-            ),
-            draft.stats[order],
-        )
-        cuts = place_cuts(low, high, columns, self.data, self.plan.quinlan)
-        return Nodes(
-            records, cuts, targets, stats, plain_values(records, stats, self.data.classify)
-        )
+        nodes = finished(self.draft, self.data, cut, len(self.roots.ids), self.plan.quinlan)
+        return nodes if top is None else replace(nodes, remarks=top.remarks)
+
+
+def finished(draft: Draft, data: Dataset, cut: Array, roots: int, observed: bool) -> Nodes:
+    """Return a draft as a tree, without the splits marked `cut`."""
+    records, order, keys = renumber(draft.records[: draft.n_nodes], cut, roots)
+    low, high, targets = (array[keys] for array in draft.keys)
+    columns = np.where(records["n_terms"] > 0, -1, records["column"])
+    columns = columns.repeat(records["n_keys"] + records["n_terms"])
+    cuts, stats = place_cuts(low, high, columns, data, observed), draft.stats[order]
+    return Nodes(records, cuts, targets, stats, plain_values(records, stats, data.classify))

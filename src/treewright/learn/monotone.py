@@ -28,14 +28,19 @@ def narrow(
     limits[children, 1] = np.where(upper < 0, middle, high)
 
 
-def constrain(
-    records: Array, stats: Array, classify: bool, directions: Array, values: Array
-) -> None:
-    """Bring the values of a tree's nodes within their ranges."""
+def limits_of(records: Array, stats: Array, classify: bool, directions: Array) -> Array:
+    """Return the range of every node of a tree."""
     limits = np.tile([-np.inf, np.inf], (len(records), 1))
     levels = records["depth"].searchsorted(np.arange(1, records["depth"][-1] + 2)).tolist()
     for start, end in pairwise(levels):
         narrow(records, stats, classify, directions, slice(start, end), limits)
-    values[:, -1] = np.clip(values[:, -1], *limits.T)
+    return limits
+
+
+def constrain(
+    records: Array, stats: Array, classify: bool, directions: Array, values: Array
+) -> None:
+    """Bring the values of a tree's nodes within their ranges."""
+    values[:, -1] = np.clip(values[:, -1], *limits_of(records, stats, classify, directions).T)
     if values.shape[1] == 2:
         values[:, 0] = 1 - values[:, 1]

@@ -6,6 +6,7 @@ from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.ids import id_columns
 from treewright.errors import SettingError
+from treewright.model.nodes import Nodes
 from treewright.parallel import thread_count
 from treewright.schema import Target
 from treewright.settings import ClassSettings, Settings, split_words
@@ -46,6 +47,14 @@ class Plan:
     banned: tuple[int, ...] = ()
     max_features: int | None = None
     """How many columns each node draws at random to choose from."""
+    top: Nodes | None = None
+    """Splits to start from. Growth goes on from their leaves, except those that are fixed."""
+    one_level: bool = False
+    """Whether growth stops after splitting the leaves that it starts from."""
+    every_column: bool = False
+    """Whether every column's best split is wanted, not only the winner's."""
+    by_value: tuple[int, ...] = ()
+    """Columns that get one branch for each level, whatever the other columns get."""
     seed: int = 0
     threads: int = 1
 
@@ -130,7 +139,7 @@ def left_out(settings: Settings, data: Dataset) -> tuple[int, ...]:
     return tuple(c for c in id_columns(data) if data.schema.names[c] not in (settings.kinds or {}))
 
 
-def plan_for(settings: Settings, data: Dataset) -> Plan:
+def plan_for(settings: Settings, data: Dataset, top: Nodes | None = None) -> Plan:
     """Fill in what the settings leave to the algorithm."""
     preset = _preset(settings, data.classify)
     nominal, numeric = preset.nominal, preset.numeric
@@ -150,6 +159,8 @@ def plan_for(settings: Settings, data: Dataset) -> Plan:
     max_leaves = settings.max_leaf_nodes or preset.max_leaves
     if settings.algorithm == "auto" and settings.max_leaf_nodes is None:
         max_leaves = default_leaves(data.schema.target)
+    if top is not None and max_leaves is not None:
+        max_leaves = max(max_leaves, int(top.is_leaf.sum()))
     criterion = criterion_of(settings)
     significance = 0.05 if criterion == "permutation" else preset.significance
     directions = data.schema.directions
@@ -177,6 +188,7 @@ def plan_for(settings: Settings, data: Dataset) -> Plan:
         directions=directions,
         max_terms=settings.max_terms if "linear" in words else 1,
         banned=left_out(settings, data),
+        top=top,
         seed=settings.random_state or 0,
         threads=thread_count(settings.n_jobs),
     )

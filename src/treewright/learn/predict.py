@@ -51,6 +51,23 @@ class Arrivals(NamedTuple):
             values += self._taken(slice(index, index + 1)) * amounts[:, None]
         return values
 
+    def predictions(self, schema: Schema, decisions: Array | None = None) -> Array:
+        """Return every row's position among the classes, or its number.
+
+        A caller that has kept the nodes' `decisions` may give them, to save time.
+        """
+        target, blends = schema.target, self.nodes.terms or len(self.spread)
+        voting = self.nodes.voting(target) if blends else self.nodes
+        voted = self if voting is self.nodes else route(voting, self.matrix, 1, self.rows)
+        if blends and not target.classes:
+            return voted.values(schema)[:, 0]
+        chosen = (self.nodes.decisions(target) if decisions is None else decisions).take(
+            self.leaves
+        )
+        if blends:
+            chosen[self.spread] = target.decide(voted.blended)
+        return chosen
+
 
 def route(
     nodes: Nodes, matrix: Matrix, threads: int, rows: Array | None = None, root: int = 0

@@ -60,18 +60,22 @@ def gain_ratios(search: Search, found: Array, gain: Array, usable: Array, stats:
     return np.where(eligible, gain / (weight * np.maximum(found["information"], 1e-300)), -np.inf)
 
 
+def chi2_statistics(found: Array, stats: Array, classify: bool) -> Array:
+    """Return each split's chi-squared. For numbers, it is the variance explained times the rows."""
+    statistic: Array = np.maximum(found["gain"], 0)
+    return statistic if classify else statistic * (stats[:, WEIGHT] / stats[:, SQUARES])[:, None]
+
+
 def log2_p_values(found: Array, stats: Array, classify: bool) -> Array:
     """Return log2 of each split's p-value, before any adjustment."""
-    statistic = np.maximum(found["gain"], 0)
-    if not classify:
-        statistic = statistic * (stats[:, WEIGHT] / stats[:, SQUARES])[:, None]
-    return log2_p_value(statistic, np.maximum(found["filled"] - 1, 1) * _freedom(stats, classify))
+    freedom = np.maximum(found["filled"] - 1, 1) * _freedom(stats, classify)
+    return log2_p_value(chi2_statistics(found, stats, classify), freedom)
 
 
-def choose(
+def merits(
     search: Search, found: Array, stats: Array, p_values: Array | None = None
 ) -> tuple[Array, Array]:
-    """Return the nodes to split, and the column of each. Of columns that tie, the first wins.
+    """Return the merit of each column at each node, -inf if it is barred, and the margin of a tie.
 
     `p_values` are those of a permutation test. Where they tie, chi-squared's p-values decide.
     """
@@ -95,6 +99,14 @@ def choose(
             merit, margin = gain_ratios(search, found, gain, usable, stats), np.array(tolerance)
         else:
             merit = np.where(usable, gain, -np.inf)
+    return merit, margin
+
+
+def choose(
+    search: Search, found: Array, stats: Array, p_values: Array | None = None
+) -> tuple[Array, Array]:
+    """Return the nodes to split, and the column of each. Of columns that tie, the first wins."""
+    plan, (merit, margin) = search.plan, merits(search, found, stats, p_values)
     best = merit.max(axis=1, keepdims=True)
     nodes = (
         best > (margin if plan.quinlan and plan.criterion == "gain_ratio" else -np.inf)

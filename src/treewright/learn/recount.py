@@ -41,6 +41,15 @@ def held_out_stats(nodes: Nodes, data: Dataset, threads: int) -> Array:
     return _counted(nodes, data, threads, keep_shares=True).stats[: len(nodes)]
 
 
+def rows_below(nodes: Nodes, node: int, branch: int, data: Dataset, threads: int) -> Dataset:
+    """Return the rows, and pieces of rows, that go down one branch of a node that has `data`."""
+    draft, child = Draft.of(nodes, data), nodes.children(node)[branch]
+    frontier = Frontier.roots(data.pieces)._replace(ids=np.array([node]))
+    division = Division(data, draft, frontier, np.zeros(1, np.int64), threads, keep_shares=True)
+    pieces = division.gather(np.array([child])).pieces
+    return replace(data, pieces=pieces if pieces.weight.all() else pieces.take(pieces.weight > 0))
+
+
 def recount(nodes: Nodes, data: Dataset, threads: int) -> Nodes:
     """Return a tree with the same splits, and the counts, shares and values of some rows."""
     draft = _counted(nodes, data, threads, keep_shares=False)

@@ -68,8 +68,9 @@ class Search:
         self._has_nominal = bool(self.nominal.any())
         if plan.numeric == "three_way":
             self.guides["whole"] = [self._is_whole(position) for position in range(len(columns))]
-        self._shapes = list(dict.fromkeys([plan.numeric, plan.nominal, "threshold"]))
+        self._shapes = list(dict.fromkeys([plan.numeric, plan.nominal, "threshold", "values"]))
         self._shape_of = np.where(self.nominal, self._shapes.index(plan.nominal), 0)
+        self._shape_of[list(plan.by_value)] = self._shapes.index("values")
         # Only two sides can be kept in order.
         self._shape_of[self.guides["direction"] != 0] = self._shapes.index("threshold")
         self._used_shapes = sorted(set(self._shape_of.tolist()))
@@ -127,10 +128,10 @@ class Search:
             )
         return found, branch
 
-    def most_keys(self, tables: Tables) -> int:
+    def most_keys(self, shape: str, tables: Tables) -> int:
         """Return how many levels the splits of some tables could list."""
         levels = self.guides["levels"][tables.column]
-        if self.plan.nominal != "values" and self._has_nominal:
+        if shape != "values" and self._has_nominal:
             levels = np.where(self.nominal[tables.column], tables.cells, levels)
         return int(levels.sum())
 

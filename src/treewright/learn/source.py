@@ -7,6 +7,7 @@ from treewright.kernels.tables import Tables
 from treewright.learn.draft import Draft
 from treewright.learn.frontier import Division, Frontier
 from treewright.learn.search import Search
+from treewright.parallel import GRAIN, each
 
 
 class Source(ABC):
@@ -28,6 +29,23 @@ class Source(ABC):
     @abstractmethod
     def tables(self, nodes: Array, columns: Array) -> Tables:
         """Return tables, with their cells' values, for pairs that have been surveyed."""
+
+    def described(
+        self, nodes: Array, columns: Array, limits: Array
+    ) -> list[tuple[str, Tables, Array, Array]]:
+        """Search surveyed pairs again, for every detail: shapes, tables, splits and branches."""
+        search = self.search
+
+        def describe(job: tuple[str, Array, Array]) -> tuple[str, Tables, Array, Array]:
+            tables = self.tables(*job[1:])
+            return job[0], tables, *search.find(job[0], tables, limits, True)
+
+        jobs = [
+            (shape, own_nodes[span], own_columns[span])
+            for shape, own_nodes, own_columns in search.by_shape(nodes, columns)
+            for span in search.chunks(self.sizes[own_nodes] * 2)
+        ]
+        return each(describe, jobs, search.plan.threads if self.frontier.starts[-1] > GRAIN else 1)
 
     @abstractmethod
     def descend(

@@ -8,14 +8,14 @@ from treewright.data.folds import is_summary
 from treewright.errors import SettingError
 
 
-def with_class_weights(data: Dataset) -> Dataset:
-    """Return the rows with each class's weight multiplied as the target says."""
+def with_class_weights(data: Dataset, training: Dataset | None = None) -> Dataset:
+    """Return rows with each class's weight multiplied as the target says for the training rows."""
     class_weight = data.schema.target.class_weight
     if not class_weight:
         return data
-    totals = data.class_totals()
+    totals = (training or data).class_totals()
     if isinstance(class_weight, str):
-        factors = totals.sum() / (np.count_nonzero(totals) * np.maximum(totals, 1e-300))
+        factors = totals.sum() / (np.count_nonzero(totals) * np.where(totals > 0, totals, np.inf))
     else:
         factors = np.array(class_weight)
     if not totals @ factors > 0:

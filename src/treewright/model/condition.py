@@ -22,7 +22,20 @@ class Sum:
         return any(column.has_blanks for _, column in self.terms)
 
 
-Subject: TypeAlias = Column | Sum
+@dataclass(frozen=True)
+class Point:
+    """Two numeric columns as a place in the plane. It is blank if either is."""
+
+    x: Column
+    y: Column
+
+    @property
+    def has_blanks(self) -> bool:
+        """Whether the training rows had blanks in either column."""
+        return self.x.has_blanks or self.y.has_blanks
+
+
+Subject: TypeAlias = Column | Sum | Point
 
 
 @dataclass(frozen=True)
@@ -77,7 +90,16 @@ class IsBlank:
     subject: Subject
 
 
-Test: TypeAlias = Interval | InSet | NotInSet | IsBlank
+@dataclass(frozen=True)
+class InPolygon:
+    """The point is inside a polygon, whose edges count as inside; or else outside it."""
+
+    subject: Subject
+    corners: tuple[tuple[float, float], ...]
+    inside: bool = True
+
+
+Test: TypeAlias = Interval | InSet | NotInSet | IsBlank | InPolygon
 
 
 @dataclass(frozen=True)

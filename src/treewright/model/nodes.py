@@ -1,16 +1,26 @@
 """A tree's nodes as flat arrays, the form in which kernels read and write them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from msgspec import Struct
 
 from treewright.arrays import Array, ranges
+from treewright.schema import Label, Target
 
 SPREAD = -1
 """In place of a branch: the row goes down every branch, in pieces of each child's `share`."""
+
+Address: TypeAlias = tuple[int, ...]
+"""The branches that lead from the root to a node, counted from 0. Edits elsewhere keep it."""
+
+MAKERS = ("", "hand", "auto", "cart", "c45", "id3", "chaid", "m5")
+"""Who can make a split: someone unknown, a person, or an algorithm."""
+
+HAND = MAKERS.index("hand")
 
 NODE = np.dtype(
     [
@@ -23,6 +33,9 @@ NODE = np.dtype(
         ("rest", "i4"),  # the branch of a value that no key takes
         ("blank", "i4"),  # the branch of a blank
         ("n_terms", "i4"),  # a linear split's weights and columns follow its keys and targets
+        ("polygon", "i1"),  # whether those terms are corners instead: x, y, x, y...
+        ("fixed", "i1"),  # whether automatic steps leave this split, or this leaf, as it is
+        ("maker", "i2"),  # a position in MAKERS
         ("parent", "i4"),
         ("depth", "i4"),
         ("share", "f8"),  # the part of a blank at the parent that comes to this node
@@ -46,6 +59,20 @@ class Term(NamedTuple):
     """What a blank counts as. So does an infinite value, or a level not seen in training."""
 
 
+class Remark(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """What a person has said about a node. Only a leaf has a decision or an action."""
+
+    note: str = ""
+    action: str = ""
+    decision: Label | None = None
+    """The class or number to predict, whatever the leaf's rows say."""
+
+    @property
+    def settles(self) -> bool:
+        """Whether the node is meant to stay a leaf."""
+        return bool(self.action) or self.decision is not None
+
+
 @dataclass(frozen=True, eq=False)
 class Nodes:
     """The nodes of one tree in breadth-first order. A value: its arrays cannot be written to."""
@@ -62,6 +89,7 @@ class Nodes:
     """What each node predicts: class probabilities, or a number and a factor for each term."""
     terms: tuple[Term, ...] = ()
     """What the equations in the leaves are made of, if there are any."""
+    remarks: Mapping[Address, Remark] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for array in self._arrays():
@@ -71,13 +99,16 @@ class Nodes:
         return self.records, self.keys, self.targets, self.stats, self.values
 
     def __reduce__(self) -> tuple[type["Nodes"], tuple[object, ...]]:
-        return Nodes, (*self._arrays(), self.terms)
+        return Nodes, (*self._arrays(), self.terms, self.remarks)
 
     def __len__(self) -> int:
         return len(self.records)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Nodes) or self.terms != other.terms:
+        if not isinstance(other, Nodes) or (self.terms, self.remarks) != (
+            other.terms,
+            other.remarks,
+        ):
             return False
         return all(map(np.array_equal, self._arrays(), other._arrays()))
 
@@ -112,11 +143,65 @@ class Nodes:
         return np.where(self.is_leaf, numbers, 0)
 
     def tested_at(self, node: int) -> list[int]:
-        """Return the column that an inner node tests, or the columns of its sum."""
+        """Return the column that an inner node tests, or the columns of its sum or polygon."""
         record = self.records[node]
         first = record["keys_at"] + record["n_keys"]
         summed: list[int] = self.targets[first : first + record["n_terms"]].tolist()
-        return summed or [int(record["column"])]
+        return list(dict.fromkeys(summed)) or [int(record["column"])]
+
+    def children(self, node: int) -> range:
+        """Return a node's children."""
+        first, count = self.records[node].item()[:2]
+        return range(first, first + count)
+
+    def index_of(self, address: Address) -> int | None:
+        """Return the node at an address, if there is one."""
+        node = 0
+        for branch in address:
+            if not 0 <= branch < len(children := self.children(node)):
+                return None
+            node = children[branch]
+        return node
+
+    def address_of(self, node: int) -> Address:
+        """Return the address of a node."""
+        branches = []
+        while node > 0:
+            parent = int(self.records["parent"][node])
+            branches.append(int(node - self.records["first"][parent]))
+            node = parent
+        return tuple(reversed(branches))
+
+    @cached_property
+    def remarked(self) -> dict[int, Remark]:
+        """The remarks by node."""
+        return {self.index_of(address) or 0: remark for address, remark in self.remarks.items()}
+
+    def _by_hand(self, target: Target) -> dict[int, float]:
+        return {
+            node: target.classes.index(remark.decision)
+            if target.classes
+            else float(remark.decision)
+            for node, remark in self.remarked.items()
+            if remark.decision is not None
+        }
+
+    def decisions(self, target: Target) -> Array:
+        """Return what each node predicts: a position among the classes, or a number."""
+        chosen = target.decide(self.values) if target.classes else self.values[:, 0].copy()
+        for node, decision in self._by_hand(target).items():
+            chosen[node] = decision
+        return chosen
+
+    def voting(self, target: Target) -> "Nodes":
+        """Return the tree whose values decide: a leaf that was decided by hand is certain."""
+        if not (decided := self._by_hand(target)):
+            return self
+        values = self.values.copy()
+        for node, decision in decided.items():
+            values[node] = 0
+            values[node, int(decision) if target.classes else 0] = 1 if target.classes else decision
+        return replace(self, values=values)
 
     def reading_order(self) -> Iterator[int]:
         """Yield each node, then all that is below it, as the tree is printed."""

@@ -56,23 +56,26 @@ def recounted(nodes: Nodes, schema: Schema, data: Dataset | None) -> Nodes:
 
 
 def subtree_columns(
-    nodes: Nodes, schema: Schema, data: Dataset | None, settings: ClassSettings
+    nodes: Nodes, schema: Schema, held: Dataset | Array | None, settings: ClassSettings
 ) -> tuple[Subtrees, dict[str, Array]]:
-    """Return a tree's nested subtrees, and the price, size and mean error of each."""
-    _check(nodes, schema, data, settings)
+    """Return a tree's nested subtrees, and the price, size and mean error of each.
+
+    `held` are other rows, or each node's statistics on them.
+    """
+    _check(nodes, schema, held if isinstance(held, Dataset) else None, settings)
     subtrees = Subtrees(nodes, schema.target, settings.ccp_risk or default_risk(schema.target))
 
     def error(stats: Array) -> Array:
-        totals = subtrees.totals(errors(nodes.values, stats, schema.target), subtrees.prices)
+        totals = subtrees.totals(errors(nodes, stats, schema.target), subtrees.prices)
         mean: Array = totals / stats[0, WEIGHT]
         return mean
 
     leaves = subtrees.totals(np.ones(len(nodes)), subtrees.prices).astype(np.int64)
     columns = {"ccp_alpha": subtrees.prices, "leaves": leaves, "training_error": error(nodes.stats)}
-    if data is not None:
-        columns["error"] = error(
-            held_out_stats(nodes, with_class_weights(data), thread_count(settings.n_jobs))
-        )
+    if isinstance(held, Dataset):
+        held = held_out_stats(nodes, with_class_weights(held), thread_count(settings.n_jobs))
+    if held is not None:
+        columns["error"] = error(held)
     return subtrees, columns
 
 

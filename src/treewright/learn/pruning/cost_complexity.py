@@ -17,6 +17,7 @@ from treewright.model.nodes import WEIGHT, Nodes
 from treewright.schema import Target
 
 _TIE = 1e-9
+_HIGHEST = 1e300
 
 
 def default_risk(target: Target, criterion: str = "gini") -> str:
@@ -43,11 +44,11 @@ class Subtrees:
         else:
             risks = impurities(nodes.stats, target, risk)
         self._ends = np.empty(len(nodes))
-        """The price from which each node is a leaf, or gone."""
+        """The price from which each node is a leaf, or gone. It is infinite for a fixed split."""
         risks = risks / nodes.stats[0, WEIGHT]
         weakest_links(nodes.records, risks, self._ends, np.empty(len(nodes), np.int64))
         self._ends[self._ends <= 1e-14 * abs(risks[0])] = 0
-        ends = np.unique(np.append(self._ends, 0))
+        ends = np.unique(np.append(self._ends[self._ends < np.inf], 0))
         self.prices: Array = ends[np.append(True, ends[1:] > ends[:-1] * (1 + _TIE))]
         """The least price at which each subtree is the best, from the largest subtree down."""
 
@@ -75,12 +76,11 @@ def smallest_within(losses: Array, slack: float) -> int:
 
 
 def _row_losses(nodes: Nodes, data: Dataset, threads: int) -> Array:
-    values = route(nodes, data.matrix, threads, data.pieces.rows).values(data.schema)
-    target = data.schema.target
+    predicted = route(nodes, data.matrix, threads, data.pieces.rows).predictions(data.schema)
     if not data.classify:
-        squared: Array = (values[:, 0] - data.pieces.y) ** 2
+        squared: Array = (predicted - data.pieces.y) ** 2
         return squared
-    return target.cost_matrix[data.codes, target.decide(values)]
+    return data.schema.target.cost_matrix[data.codes, predicted]
 
 
 def cross_validated_price(
@@ -97,14 +97,14 @@ def cross_validated_price(
     if len(prices) == 1:
         return 0.0
     # Each subtree is stood for by the geometric middle of its range of prices.
-    middles = np.append(np.sqrt(prices[:-1]) * np.sqrt(prices[1:]), np.inf)
+    middles = np.append(np.sqrt(prices[:-1]) * np.sqrt(prices[1:]), _HIGHEST)
     fold_of = stratified_folds(data, folds, np.random.default_rng(seed))
     losses, trials = np.zeros(len(prices)), []
     for fold in range(folds):
         with progress.part(fold / folds, (fold + 1) / folds):
             trial, test = grow(data.take(fold_of != fold)), data.take(fold_of == fold)
         stats = held_out_stats(trial.nodes, test, threads)
-        losses += trial.totals(errors(trial.nodes.values, stats, data.schema.target), middles)
+        losses += trial.totals(errors(trial.nodes, stats, data.schema.target), middles)
         trials.append((trial, test))
     best = smallest_within(losses, 0)
     if one_se:

@@ -17,7 +17,7 @@ _NO_BETTER = 1e-3
 
 def collapse(nodes: Nodes, target: Target) -> Nodes:
     """Make a leaf of every subtree that makes no fewer training errors than a leaf would."""
-    own = errors(nodes.values, nodes.stats, target)
+    own = errors(nodes, nodes.stats, target)
     return cut_back(nodes, over_leaves(nodes, own) >= own - _NO_BETTER)
 
 
@@ -50,6 +50,5 @@ def prune_pessimistically(nodes: Nodes, data: Dataset, confidence: float) -> Nod
             break
         room *= 4
     records, order, kept = renumber(records, np.zeros(len(records), bool))
-    return Nodes(
-        records, keys[kept], targets[kept], stats[order], plain_values(records, stats[order], True)
-    )
+    values = plain_values(records, stats[order], True)
+    return Nodes(records, keys[kept], targets[kept], stats[order], values, remarks=nodes.remarks)

@@ -9,12 +9,13 @@ from treewright.model.nodes import MEAN, SQUARES, WEIGHT, Nodes
 from treewright.schema import Target
 
 
-def errors(values: Array, stats: Array, target: Target) -> Array:
+def errors(nodes: Nodes, stats: Array, target: Target) -> Array:
     """Return the cost, errors or squared error of each node's prediction on some statistics."""
+    decisions = nodes.decisions(target)
     if not target.classes:
-        squared: Array = stats[:, SQUARES] + stats[:, WEIGHT] * (stats[:, MEAN] - values[:, 0]) ** 2
+        squared: Array = stats[:, SQUARES] + stats[:, WEIGHT] * (stats[:, MEAN] - decisions) ** 2
         return squared
-    costs: Array = (stats[:, 1:] * target.cost_matrix.T[target.decide(values)]).sum(axis=1)
+    costs: Array = (stats[:, 1:] * target.cost_matrix.T[decisions]).sum(axis=1)
     return costs
 
 

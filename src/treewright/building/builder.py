@@ -1,0 +1,394 @@
+"""The public `Builder`."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from treewright.building import choices, edits, history, workfile
+from treewright.building.given import Wish, granted
+from treewright.building.history import Step, plain
+from treewright.building.performance import Answers, sets_of, summary
+from treewright.building.pool import Pool, Setup
+from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING, positions, share_or_rows
+from treewright.building.segments import segments
+from treewright.building.state import Moment, State, address_of
+from treewright.building.table import Table
+from treewright.data.ids import id_columns
+from treewright.data.read import as_text
+from treewright.errors import SettingError, counted, warn
+from treewright.evaluation.compare import Finished, class_of_interest, on_test_rows
+from treewright.evaluation.report import Evaluation
+from treewright.export.sentences import sentence
+from treewright.files import PathLike, existing, replacing
+from treewright.model.nodes import WEIGHT, Address
+from treewright.model.paths import path_to
+from treewright.schema import Label
+from treewright.settings import check_one, require, whole
+from treewright.tree import Tree
+
+
+def _names(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(plain(given))
+
+
+class Builder:
+    """Builds a tree by hand and by algorithm. In a notebook, it shows as the whole workbench.
+
+    `table` is a table of any library, or a path. `holdout` and `test` are shares, or lists of
+    rows. `start` is a tree to go on from, and `settings` are those of the estimators.
+
+    >>> import treewright as tw
+    >>> b = tw.Builder(tw.example("marketing"), target="Outcome", holdout=0, drop="Date")
+    >>> rural, suburban, urban = b.split("District")
+    >>> b.grow(algorithm="id3")
+    >>> b.tree.n_leaves
+    5
+    """
+
+    def __init__(
+        self,
+        table: Any,
+        target: str,
+        *,
+        holdout: Any = 0.3,
+        test: Any = 0,
+        task: str | None = None,
+        weight: str | None = None,
+        drop: str | Sequence[str] = (),
+        banned: str | Sequence[str] | None = None,
+        positive: Any = None,
+        start: Tree | None = None,
+        **settings: Any,
+    ) -> None:
+        costs = settings.pop("costs", None)
+        check_one("start", start)
+        check_one("kinds", settings.get("kinds"))
+        table = table if isinstance(table, Table) else Table(table, as_text(settings.get("kinds")))
+        setup = Setup(
+            target=target,
+            holdout=share_or_rows("holdout", holdout, table.n_rows),
+            test=share_or_rows("test", test, table.n_rows),
+            task=task,
+            weight=weight,
+            drop=_names(drop),
+            settings=plain(settings),
+        )
+        pool = Pool(table, setup, costs)
+        state = edits.first_state(pool, start)
+        given = {} if banned is None else {"banned": _names(banned)}
+        if banned is None:  # columns that only name the rows
+            rows, kinds = pool.training(state.roles), settings.get("kinds") or {}
+            banned = [n for c in id_columns(rows) if (n := rows.schema.names[c]) not in kinds]
+        state = edits.ban(Moment(pool, state), _names(banned), True)
+        first = Step(state, "Start", arguments=given, replayable=not start)
+        self._begin(pool, [first], workfile.Extras(0, positive, None))
+
+    def _begin(self, pool: Pool, steps: list[Step], extras: workfile.Extras) -> None:
+        self._lock = threading.RLock()
+        self._listeners: list[Callable[[], None]] = []
+        self._widget: Any = None
+        self._revision, self._edits_since_test = 0, extras.edits_since_test
+        self._pool, self._steps = pool, steps
+        self._positive: int | None = None
+        self._go(extras.position)
+        self.positive = extras.positive
+
+    def _changed(self) -> None:
+        self._revision += 1
+        for listener in self._listeners:
+            listener()
+
+    def _go(self, position: int) -> None:
+        step = self._steps[position]
+        if step.stale:
+            step.state, step.stale, step.packed = (
+                edits.recounted(self._pool, step.state),
+                False,
+                None,
+            )
+        self._position, self._moment = position, Moment(self._pool, step.state)
+        self._changed()
+
+    def _take(self, state: State, summary: str, edit: str, arguments: Mapping[str, Any]) -> None:
+        given = {name: value for name, value in arguments.items() if value is not None}
+        given = {name: value for name, value in given.items() if (name, value) != ("at", ())}
+        self._steps = [*self._steps[: self._position + 1], Step(state, summary, edit, plain(given))]
+        if self._edits_since_test is not None:
+            self._edits_since_test += 1
+        self._go(self._position + 1)
+
+    def _at(self, at: Any) -> tuple[Moment, Address, str]:
+        moment = self._moment
+        address = address_of(at, moment.nodes)
+        return moment, address, sentence(path_to(moment.nodes, moment.schema, address))
+
+    @property
+    def tree(self) -> Tree:
+        """The tree as it stands."""
+        return self._moment.state.tree
+
+    @property
+    def banned(self) -> tuple[str, ...]:
+        """The columns that no new split may use."""
+        return self._moment.state.banned
+
+    @property
+    def sets(self) -> pl.Series:
+        """Each row's set: "training", "holdout", "test", or "unused" without target or weight."""
+        return pl.Series("set", ROLES, pl.Enum(ROLES)).gather(self._moment.roles)
+
+    @property
+    def positive(self) -> Label | None:
+        """The class whose rate, lift and gains are shown; the rarest unless it is set."""
+        return None if self._positive is None else self._pool.target.classes[self._positive]
+
+    @positive.setter
+    def positive(self, label: Any) -> None:
+        if self._pool.classify:
+            self._positive = class_of_interest(self._moment.counted, label)
+            self._changed()
+
+    def split(
+        self,
+        column: str | Sequence[str] | Mapping[str, float],
+        *,
+        at: Any = (),
+        cuts: Any = None,
+        groups: Any = None,
+        three_way: Any = None,
+        polygon: Any = None,
+        rectangle: Any = None,
+        line: Any = None,
+        blank: int | str | None = None,
+        **settings: Any,
+    ) -> list[Address]:
+        """Split a node, at its best split of the column unless one is given. Return its children.
+
+        `blank` is a branch or a policy. If the node has a split, subtrees that still apply stay.
+        """
+        shapes = {"cuts": cuts, "groups": groups, "three_way": three_way, "polygon": polygon}
+        given = plain(
+            {"column": column, **shapes, "rectangle": rectangle, "line": line, "blank": blank}
+        )
+        with self._lock:
+            moment, address, where = self._at(at)
+            new = granted(moment, address, Wish(**given, settings=plain(settings)))
+            filled = int(np.count_nonzero(new.stats[:, WEIGHT]))
+            state = edits.split(moment, address, new.split, filled)
+            summary = f"Split {where} by {' and '.join(new.split.columns)}"
+            self._take(state, summary, "split", {**given, "at": address, **settings})
+        return [(*address, branch) for branch in range(len(new.split.blank))]
+
+    def grow(self, at: Any = (), *, levels: int | None = None, **settings: Any) -> None:
+        """Let an algorithm learn the tree below a node, or add `levels` to its leaves.
+
+        Hand-made splits stay. `max_depth` and `max_leaf_nodes` count from the node.
+        """
+        with self._lock:
+            moment, address, where = self._at(at)
+            state = edits.grow(moment, address, levels, plain(settings))
+            far = "" if levels is None else f" {counted(levels, 'level')}"
+            summary = f"Grow{far} from {where} with {moment.settings(settings).algorithm}"
+            self._take(state, summary, "grow", {"at": address, "levels": levels, **settings})
+
+    def prune(self, at: Any = (), *, method: str | None = None, **settings: Any) -> None:
+        """Make a node a leaf or, with a `method`, prune below it. Methods keep hand-made splits."""
+        with self._lock:
+            moment, address, where = self._at(at)
+            method = method or ("cost_complexity" if "ccp_alpha" in settings else None)
+            if method is None and settings:
+                raise SettingError(f"{next(iter(settings))} needs a method to prune by. Give one.")
+            if method is None:
+                state, summary = edits.to_leaf(moment, address), f"Prune {where} to a leaf"
+            else:
+                state = edits.prune(moment, address, method, plain(settings))
+                summary = f"Prune {where} by {method.replace('_', ' ')}"
+            self._take(state, summary, "prune", {"at": address, "method": method, **settings})
+
+    def decide(self, prediction: Any = None, *, at: Any = (), action: str | None = None) -> None:
+        """Give a leaf its class or number, an action, or both. With neither, its rows decide."""
+        with self._lock:
+            moment, address, where = self._at(at)
+            state = edits.decide(moment, address, plain(prediction), action)
+            given = {"prediction": prediction, "at": address, "action": action}
+            self._take(state, f"Decide for {where}", "decide", given)
+
+    def note(self, text: str, *, at: Any = ()) -> None:
+        """Give a node a note. Empty text takes it away."""
+        with self._lock:
+            moment, address, where = self._at(at)
+            state = edits.note(moment, address, text)
+            self._take(state, f"Note on {where}", "note", {"text": text or "", "at": address})
+
+    def _ban(self, edit: str, columns: tuple[str | Sequence[str], ...]) -> None:
+        names = [name for given in columns for name in _names(given)]
+        with self._lock:
+            state = edits.ban(self._moment, names, edit == "ban")
+            self._take(state, f"{edit.capitalize()} {', '.join(names)}", edit, {"columns": names})
+
+    def ban(self, *columns: str | Sequence[str]) -> None:
+        """Keep columns out of the candidates and of new splits. Existing splits stay."""
+        self._ban("ban", columns)
+
+    def unban(self, *columns: str | Sequence[str]) -> None:
+        """Let banned columns in again."""
+        self._ban("unban", columns)
+
+    def set_costs(self, costs: Any = None) -> None:
+        """Set the cost of each kind of mistake, as the setting `costs` does, or take costs away."""
+        with self._lock:
+            state = edits.set_costs(self._moment, costs)
+            matrix = state.tree.schema.target.costs or None
+            self._take(
+                state, "Set costs" if matrix else "Remove costs", "set_costs", {"costs": matrix}
+            )
+
+    def move(self, rows: Any, to: str) -> None:
+        """Move rows, by position or by a mask, to the "training" or the "holdout" set."""
+        listed = positions("rows", rows, self._pool.table.n_rows)
+        with self._lock:
+            state = edits.move(self._moment, listed, to)
+            summary = f"Move {counted(len(listed), 'row')} to {to}"
+            self._take(state, summary, "move", {"rows": listed, "to": to})
+
+    def jump(self, step: int) -> None:
+        """Go to a step of `history`. Later steps stay until the next edit."""
+        require("step", step, whole(0))
+        with self._lock:
+            if step >= len(self._steps):
+                raise SettingError(f"There is no step {step}. The last is {len(self._steps) - 1}.")
+            self._go(int(step))
+
+    def undo(self) -> None:
+        """Go back one step, if there is one."""
+        self.jump(max(self._position - 1, 0))
+
+    def redo(self) -> None:
+        """Go forward one step, if there is one."""
+        self.jump(min(self._position + 1, len(self._steps) - 1))
+
+    def history(self) -> pl.DataFrame:
+        """Return every step, with the `current` one marked."""
+        rows = [
+            (place, step.summary, step.state.tree.n_leaves, place == self._position)
+            for place, step in enumerate(self._steps)
+        ]
+        return pl.DataFrame(rows, ["step", "edit", "leaves", "current"], orient="row")
+
+    def script(self) -> str:
+        """Return Python that rebuilds the tree, as `b.tree`."""
+        steps = self._steps[: self._position + 1]
+        return history.script(self._pool.table.source, self._pool.setup, steps)
+
+    def candidates(
+        self, at: Any = (), *, stability: bool | int = False, **settings: Any
+    ) -> pl.DataFrame:
+        """Return each column's best split of a node, best first, scored under every criterion.
+
+        `stability` adds how often each wins over 50 bootstrap samples, or as many as it says.
+        """
+        moment = self._moment
+        return choices.candidate_table(moment, address_of(at, moment.nodes), stability, settings)
+
+    def versus_best(self, at: Any = (), **settings: Any) -> choices.Sacrifice:
+        """Return what a node's split gives up against its best candidate."""
+        moment, address, _ = self._at(at)
+        return choices.sacrifice(moment, address, choices.present_split(moment, address), settings)
+
+    def rows(self, at: Any = ()) -> list[int]:
+        """Return the positions of the training and holdout rows that reach a node."""
+        moment, address, _ = self._at(at)
+        return sorted(moment.descend(moment.visible(False), address).pieces.rows.tolist())
+
+    def segments(
+        self, *, mean: str | Sequence[str] = (), sum: str | Sequence[str] = ()
+    ) -> pl.DataFrame:
+        """Return one row for each leaf, with the `mean` and the `sum` of any numeric columns."""
+        return segments(self._moment, self._positive, _names(mean), _names(sum))
+
+    def _open_sets(self) -> tuple[int, ...]:
+        return (TRAINING, HOLDOUT) if self._edits_since_test is None else (TRAINING, HOLDOUT, TEST)
+
+    def performance(self) -> pl.DataFrame:
+        """Return the tree's scores on the training and holdout rows, and on an opened test set."""
+        moment = self._moment
+        return pl.DataFrame(
+            {"set": name, **summary(moment, data, Answers.of(moment, data), self._positive)}
+            for name, data in sets_of(moment, self._open_sets()).items()
+        )
+
+    def subtrees(self) -> pl.DataFrame:
+        """Return the nested subtrees by size and error. `prune(ccp_alpha=...)` picks one."""
+        return pl.DataFrame(self._moment.subtrees())
+
+    def _evaluate(self, role: int) -> Evaluation:
+        moment = self._moment
+        if len(rows := moment.others(role)) == 0:
+            raise SettingError(
+                f"There are no {ROLES[role]} rows. Give the Builder {ROLES[role]}=0.2."
+            )
+        return on_test_rows({"tree": Finished(moment.nodes, rows, moment.counted)}, self.positive)
+
+    def evaluate(self) -> Evaluation:
+        """Return the full report on the holdout rows."""
+        return self._evaluate(HOLDOUT)
+
+    def open_test(self) -> Evaluation:
+        """Unseal the test set, and return the full report on it. Undo does not seal it again."""
+        result = self._evaluate(TEST)
+        self._edits_since_test = self._edits_since_test or 0
+        self._changed()
+        return result
+
+    def _to_bytes(self) -> bytes:
+        extras = workfile.Extras(self._position, self.positive, self._edits_since_test)
+        return workfile.encode(self._pool, self._steps, extras)
+
+    def save(self, path: PathLike) -> None:
+        """Write the work to a file: the sets, the notes and the whole history, but no rows."""
+        source, content = self._pool.table.source.path, self._to_bytes()
+        if source and Path(path).exists() and Path(source).exists() and Path(path).samefile(source):
+            raise SettingError(f"{str(path)!r} is the table. Choose another name for the work.")
+        with replacing(path) as stream:
+            stream.write(content)
+
+    @classmethod
+    def _restored(cls, work: workfile.Work, table: Any, name: str) -> tuple[Self, bool]:
+        check_one("kinds", work.setup.settings.get("kinds"))
+        table = Table(table, as_text(work.setup.settings.get("kinds")))
+        builder, pool = cls.__new__(cls), Pool(table, work.setup)
+        steps, changed = workfile.steps_of(work, pool, name)
+        positive = work.positive if work.positive in pool.target.classes else None
+        builder._begin(pool, steps, workfile.Extras(work.position, positive, work.edits_since_test))
+        return builder, changed
+
+    @classmethod
+    def load(cls, path: PathLike, table: Any = None) -> Self:
+        """Reopen saved work, on the file that it was made from or on a given table.
+
+        If the table has changed, rows keep their sets and the tree is recounted, with a warning.
+        """
+        file = existing(path)
+        work = workfile.decode(file.read_bytes(), str(path))
+        table = workfile.source_of(work, file) if table is None else table
+        builder, changed = cls._restored(work, table, str(path))
+        if changed:
+            warn(workfile.CHANGED)
+        return builder
+
+    def __repr__(self) -> str:
+        return f"<Builder at step {self._position}>\n{self.tree.to_text(max_depth=6)}"
+
+    def _display_(self) -> Any:
+        from treewright.workbench.widget import Widget  # noqa: PLC0415
+
+        self._widget = self._widget or Widget(self)
+        return self._widget
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        bundle, about = self._display_()._repr_mimebundle_(**options)
+        return {**bundle, "text/plain": repr(self)}, about

@@ -1,0 +1,132 @@
+"""A table set up for one target, and its rows encoded by role.
+
+The training rows are encoded alone, so no level, bin or blank of another row can reach the tree.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import fields, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from msgspec import Struct, structs
+
+from treewright.arrays import Array
+from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING, draw
+from treewright.building.table import Table
+from treewright.data.dataset import Dataset
+from treewright.data.encode import encode_table, encode_target, usable_rows
+from treewright.data.match import match
+from treewright.data.target import looks_like_classes
+from treewright.errors import DataError, SettingError, not_among
+from treewright.kernels.divide import Pieces
+from treewright.kernels.matrix import Matrix
+from treewright.parallel import thread_count
+from treewright.schema import LEVELLED, Column, Schema
+from treewright.settings import TASK, ClassSettings, Settings, check, require
+
+OF_THE_ROWS = ("kinds", "monotonic_cst", "class_weight", "costs", "start")
+"""Settings that hold for a whole tree, so that one step cannot choose its own."""
+
+
+class Setup(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The arguments of a builder, as plain values."""
+
+    target: str
+    holdout: float | list[int]
+    test: float | list[int] = 0.0
+    task: str | None = None
+    weight: str | None = None
+    drop: list[str] = []
+    settings: dict[str, Any] = {}
+
+
+def settings_of(chosen: Mapping[str, Any], classify: bool) -> Settings:
+    """Return checked settings for a task."""
+    kind = ClassSettings if classify else Settings
+    known = [field.name for field in fields(kind)]
+    for name in chosen:
+        if name not in known and hasattr(ClassSettings, name):
+            raise SettingError(
+                f"{name} is for classes, and the target was taken as numbers. "
+                "Leave it out, or set task='classification'."
+            )
+        if name not in known:
+            raise SettingError(not_among("setting", name, known))
+    check(settings := kind(**chosen))
+    return settings
+
+
+class Pool:
+    """The usable rows of a table, each with its target and weight."""
+
+    def __init__(self, table: Table, setup: Setup, costs: Any = None) -> None:
+        self.table = table
+        set_aside = [setup.target, *([setup.weight] if setup.weight else []), *setup.drop]
+        y, *weights = [table[name] for name in set_aside][: 1 + bool(setup.weight)]
+        self.frame = table.frame([name for name in table.names if name not in set_aside])
+        if not self.frame.n_columns:
+            raise DataError(f"There is no column to predict {setup.target!r} from. Add one.")
+        if setup.task is not None:
+            require("task", setup.task, TASK)
+        self.classify = setup.task == "classification" if setup.task else looks_like_classes(y)
+        chosen = setup.settings if costs is None else setup.settings | {"costs": costs}
+        self.settings = settings_of(chosen, self.classify)
+        self.threads, self.seed = (
+            thread_count(self.settings.n_jobs),
+            self.settings.random_state or 0,
+        )
+        rows = usable_rows(self.frame, y, weights[0] if weights else None, setup.target)
+        self.target, values, declared = encode_target(rows.target, setup.target, self.settings)
+        if costs is not None:  # in whatever form they came, they are kept as a plain matrix
+            chosen = chosen | {"costs": [list(row) for row in self.target.costs]}
+        self.setup = structs.replace(setup, settings=chosen)
+        kept = np.arange(table.n_rows) if rows.kept is None else rows.kept
+        pieces = Pieces(kept.astype(np.uint32), values, rows.weights)
+        self.usable = Dataset(Schema(self.target, ()), Matrix([], table.n_rows), pieces, declared)
+        self.pieces_of = lru_cache(4)(self._pieces_of)
+        self._encoded = lru_cache(2)(self._encode)
+        self._matched = lru_cache(self.frame.n_columns + 8)(self._match)
+
+    def first_roles(self) -> Array:
+        """Return each row's role as the setup asks."""
+        wanted = {TEST: self.setup.test, HOLDOUT: self.setup.holdout}
+        return draw(self.usable, self.table.n_rows, wanted, self.seed)
+
+    def _pieces_of(self, roles: bytes, wanted: tuple[int, ...]) -> Pieces:
+        own = np.frombuffer(roles, np.uint8)[self.usable.pieces.rows]
+        return self.usable.pieces.take(np.flatnonzero(np.isin(range(len(ROLES)), wanted)[own]))
+
+    def _encode(self, roles: bytes, kinds: tuple[tuple[str, Any], ...]) -> Dataset:
+        own = replace(self.usable, pieces=self._pieces_of(roles, (TRAINING,)))
+        if len(own) == 0:
+            raise SettingError("That leaves no rows to train on. Hold out fewer.")
+        settings = replace(self.settings, kinds={**dict(kinds), **(self.settings.kinds or {})})
+        schema, matrix = encode_table(self.frame, own.pieces.rows, self.target, settings)
+        pieces = own.pieces._replace(rows=np.arange(len(own), dtype=np.uint32))
+        schema = Schema(schema.target, schema.columns, self.table.named)
+        return Dataset(schema, matrix, pieces, own.declared_classes)
+
+    def training(self, roles: bytes, earlier: Sequence[Column] = ()) -> Dataset:
+        """Return the training rows. Columns that had levels earlier are read as levels again."""
+        plain = self._encoded(roles, ())
+        now = {column.name: column.kind for column in plain.schema.columns}
+        kinds = tuple(
+            (column.name, "nominal" if column.kind == "nominal" else column.levels)
+            for column in earlier
+            if column.kind in ("nominal", "ordered")
+            and now.get(column.name) not in (None, column.kind)
+        )
+        return self._encoded(roles, kinds)
+
+    def _match(self, column: Column) -> Array | None:
+        schema = Schema(self.target, (column,))
+        return match(self.frame, schema, [0], 1, quiet=True).columns[0]
+
+    def everything(self, schema: Schema, tested: Collection[int]) -> Dataset:
+        """Return all the usable rows, with a tree's columns read as `predict` reads them."""
+        columns = [
+            self._matched(c) if place in tested or c.kind not in LEVELLED else None
+            for place, c in enumerate(schema.columns)
+        ]
+        return replace(self.usable, schema=schema, matrix=Matrix(columns, self.table.n_rows))

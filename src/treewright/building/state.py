@@ -1,0 +1,178 @@
+"""One moment of the work, and what can be worked out from it."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from treewright.arrays import Array
+from treewright.building.pool import OF_THE_ROWS, Pool, settings_of
+from treewright.building.roles import HOLDOUT, TEST, TRAINING
+from treewright.data.dataset import Dataset
+from treewright.errors import SettingError, counted
+from treewright.learn.appraise import Appraisal
+from treewright.learn.candidates import candidates
+from treewright.learn.plan import Plan, plan_for
+from treewright.learn.pruning.by_name import subtree_columns
+from treewright.learn.recount import held_out_stats, rows_below
+from treewright.learn.weights import evidence_unit, with_class_weights
+from treewright.model.nodes import Address, Nodes
+from treewright.settings import ClassSettings, Settings
+from treewright.tree import Tree
+
+_FEW_LEVELS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """Everything that an edit can change."""
+
+    tree: Tree
+    roles: bytes
+    """One byte for each row of the table."""
+    banned: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
+    """Why the holdout score may flatter the tree."""
+
+
+def address_of(at: Any, nodes: Nodes) -> Address:
+    """Check the address of a node."""
+    listed = at.to_list() if hasattr(at, "to_list") else at
+    if not isinstance(listed, tuple | list) or not all(isinstance(b, Integral) for b in listed):
+        raise SettingError(
+            f"at must be an address such as (0, 1), as split and segments give them, not {at!r}."
+        )
+    address = tuple(map(int, listed))
+    for depth in range(len(address) if nodes.index_of(address) is None else 0):
+        count = len(nodes.children(nodes.index_of(address[:depth]) or 0))
+        if not 0 <= address[depth] < count:
+            what = f"has {counted(count, 'branch')}, counted from 0" if count else "is a leaf"
+            raise SettingError(f"There is no node {address}: {address[:depth]} {what}.")
+    return address
+
+
+class Moment:
+    """A state with its rows. Nothing in it ever changes, so any thread may read it."""
+
+    def __init__(self, pool: Pool, state: State) -> None:
+        self.pool, self.state = pool, state
+        self.nodes, self.schema = state.tree.nodes, state.tree.schema
+        self.roles = np.frombuffer(state.roles, np.uint8)
+        self._below = lru_cache(12)(self._find_rows)
+        self._plans = lru_cache(32)(self._find_plan)
+        self._candidates = lru_cache(32)(self._find_candidates)
+        self._searching = threading.Lock()
+
+    @cached_property
+    def counted(self) -> Dataset:
+        """The training rows, before any class weights."""
+        return replace(
+            self.pool.training(self.state.roles, self.schema.columns), schema=self.schema
+        )
+
+    @cached_property
+    def everything(self) -> Dataset:
+        """All the usable rows, numbered as in the table."""
+        return self.pool.everything(self.schema, set(self.nodes.columns))
+
+    def others(self, role: int) -> Dataset:
+        """Return the rows of one role."""
+        return replace(self.everything, pieces=self.pool.pieces_of(self.state.roles, (role,)))
+
+    @cached_property
+    def holdout(self) -> Dataset:
+        """The holdout rows."""
+        return self.others(HOLDOUT)
+
+    @cached_property
+    def held_stats(self) -> Array:
+        """Each node's statistics on the holdout rows, weighted by class as its own are."""
+        if len(self.holdout) == 0:
+            return np.zeros_like(self.nodes.stats)
+        return held_out_stats(self.nodes, self.weighted(self.holdout), self.pool.threads)
+
+    def visible(self, with_test: bool) -> Dataset:
+        """Return the rows that may be looked at."""
+        roles = (TRAINING, HOLDOUT, TEST) if with_test else (TRAINING, HOLDOUT)
+        return replace(self.everything, pieces=self.pool.pieces_of(self.state.roles, roles))
+
+    @cached_property
+    def unit(self) -> float:
+        """The weight that is worth one case."""
+        return evidence_unit(self.counted, self.rows(()))
+
+    @cached_property
+    def commonest(self) -> int:
+        """The position of the commonest class among the training rows."""
+        return int(self.counted.class_totals().argmax())
+
+    def subtrees(self) -> dict[str, Array]:
+        """Return the price, size and errors of the tree's nested subtrees."""
+        held = self.held_stats if len(self.holdout) else None
+        settings = ClassSettings(ccp_risk=self.pool.settings.ccp_risk)
+        return subtree_columns(self.nodes, self.schema, held, settings)[1]
+
+    def weighted(self, data: Dataset) -> Dataset:
+        """Give some rows the class weights of the training rows."""
+        return with_class_weights(data, self.counted)
+
+    def descend(self, data: Dataset, at: Address, start: int = 0) -> Dataset:
+        """Return those of some rows that reach a node from its ancestor at a depth."""
+        node = self.nodes.index_of(at[:start]) or 0
+        for branch in at[start:]:
+            if len(data):
+                data = rows_below(self.nodes, node, branch, data, self.pool.threads)
+            node = self.nodes.children(node)[branch]
+        return data
+
+    def _find_rows(self, at: Address) -> Dataset:
+        return self.descend(self.weighted(self.counted), at)
+
+    def rows(self, at: Address) -> Dataset:
+        """Return the training rows at a node."""
+        return self._below(at)
+
+    def settings(self, chosen: Mapping[str, Any]) -> Settings:
+        """Return the builder's settings, with those of one step laid over them."""
+        for name in chosen.keys() & OF_THE_ROWS:
+            remedy = "Use set_costs" if name == "costs" else "Give it to the Builder"
+            raise SettingError(f"{name} holds for the whole tree, not for one step. {remedy}.")
+        return settings_of({**self.pool.setup.settings, **chosen}, self.pool.classify)
+
+    @property
+    def banned(self) -> tuple[int, ...]:
+        """The positions of the banned columns."""
+        return tuple(c for c, name in enumerate(self.schema.names) if name in self.state.banned)
+
+    def _find_plan(self, at: Address, chosen: tuple[tuple[str, Any], ...]) -> Plan:
+        settings, rows = self.settings(dict(chosen)), self.rows(at)
+        plan = replace(plan_for(settings, self.rows(())), banned=self.banned)
+        if settings.algorithm != "auto":
+            return plan
+        few = [
+            position
+            for position, column in enumerate(self.schema.columns if not settings.splits else ())
+            if column.kind == "nominal"
+            and len(column.levels) == _FEW_LEVELS
+            and np.isin(range(_FEW_LEVELS), rows.values(position)).all()
+        ]
+        criterion = settings.criterion or ("entropy" if rows.classify else "variance")
+        return replace(plan, criterion=criterion, by_value=tuple(few))
+
+    def plan(self, at: Address, chosen: Mapping[str, Any]) -> Plan:
+        """Return how a node's candidates are found and ranked."""
+        self.settings(chosen)
+        hashable = ((k, tuple(v) if isinstance(v, list) else v) for k, v in chosen.items())
+        return self._plans(at, tuple(sorted(hashable)))
+
+    def _find_candidates(self, at: Address, plan: Plan) -> list[Appraisal]:
+        return candidates(self.rows(at), plan) if len(self.rows(at)) else []
+
+    def candidates(self, at: Address, chosen: Mapping[str, Any]) -> list[Appraisal]:
+        """Return each column's best split of a node, best first."""
+        with self._searching:  # parts of a page ask together, and one search serves them all
+            return self._candidates(at, self.plan(at, chosen))

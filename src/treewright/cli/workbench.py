@@ -1,0 +1,48 @@
+"""Running the workbench."""
+
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Any
+
+from treewright.building.table import Source
+from treewright.cli import terminal
+from treewright.errors import SettingError
+from treewright.files import existing
+from treewright.workbench.desk import Desk
+from treewright.workbench.server import serve
+from treewright.workbench.warm import warm_up
+
+
+def run_workbench(
+    paths: list[Path],
+    example: str | None,
+    wanted: dict[str, Any],
+    fresh: bool,
+    port: int,
+    browser: bool,
+) -> None:
+    """Open what was named, then serve the page until Ctrl-C."""
+    saved = [path for path in paths if path.suffix.lower() == ".json"]
+    sources = [Source(str(existing(path).absolute())) for path in paths if path not in saved]
+    sources += [Source(example=example)] if example is not None else []
+    if len(saved) > 1 or len(sources) > 1:
+        raise SettingError(
+            "Give one table or --example, one saved tree or work file, or one of each."
+        )
+    if wanted and not sources:
+        raise SettingError("These options are for a table. Give DATA or --example too.")
+    desk = Desk()
+    desk.open(saved[0] if saved else None, sources[0] if sources else None, wanted, fresh)
+
+    def announce(address: str) -> None:
+        terminal.show([[("plain", "The workbench is at "), ("strong", address)]])
+        print(f"Work is saved as it goes, in {desk.shelf.home}. Stop with Ctrl-C.", flush=True)
+        warm_up()
+        if browser:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+    try:
+        serve(desk, port, announce)
+    except KeyboardInterrupt:
+        terminal.say("", "Stopped.")

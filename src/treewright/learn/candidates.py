@@ -1,0 +1,95 @@
+"""Every column's best split of one node, for a person to choose from."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from treewright import progress
+from treewright.arrays import Array
+from treewright.data.dataset import Dataset
+from treewright.kernels.divide import Pieces
+from treewright.learn import binned
+from treewright.learn.appraise import Appraisal, Counts, appraise
+from treewright.learn.draft import Draft
+from treewright.learn.frontier import Frontier
+from treewright.learn.grow import finished, grow
+from treewright.learn.permutation import permutation_p_values
+from treewright.learn.plan import Plan
+from treewright.learn.presorted import Presorted
+from treewright.learn.rank import merits
+from treewright.learn.search import Search
+from treewright.learn.source import Source
+from treewright.model.split import Split, split_at
+from treewright.parallel import GRAIN, each
+
+_TOGETHER = 2_000_000
+"""Bootstrap samples are searched together, about this many cells at a time."""
+
+
+def _splits(source: Source, columns: Array, limits: Array) -> list[Split]:
+    """Return some columns' splits, by giving each a root of its own."""
+    search, data, count = source.search, source.search.data, len(columns)
+    draft = Draft(data, Pieces.empty(0), np.zeros(count + 1, np.int64))
+    for shape, tables, found, branch in source.described(0 * columns, columns, limits):
+        own = tables._replace(node=columns.searchsorted(tables.column))
+        draft.split(search, shape, own, found, branch, np.arange(count))
+    draft.stats[: draft.n_nodes] = source.stats
+    forest = finished(draft, data, np.zeros(draft.n_nodes, bool), count, search.plan.quinlan)
+    return [split for root in range(count) if (split := split_at(forest, data.schema, root))]
+
+
+def _spread_evenly(split: Split) -> Split:
+    """Stand in for the shares of spread blanks, which are known only once rows are counted."""
+    count = len(split.blank)
+    return split if any(split.blank) else split.with_blank((1 / count,) * count)
+
+
+def candidates(data: Dataset, plan: Plan) -> list[Appraisal]:
+    """Return the best split of each column that has one, best first."""
+    search = Search(data, replace(plan, every_column=True, max_terms=1))
+    root, limits = Frontier.roots(data.pieces), np.array([[-np.inf, np.inf]])
+    draft = Draft(data, root.pieces, root.starts)
+    if not draft.mixed[0]:
+        return []
+    source = (binned.Binned if binned.suits(search, len(data)) else Presorted).of(
+        search, draft, root
+    )
+    found, p_values = source.survey(limits), None
+    columns = (found["gain"][0] >= 0).nonzero()[0]
+    if len(columns) == 0:
+        return []
+    if plan.criterion == "permutation" and isinstance(source, Presorted):
+        p_values = permutation_p_values(source, found, limits)
+    barred = np.isinf(merits(search, found, source.stats, p_values)[0][0])
+    barred &= plan.criterion == "gain_ratio"  # by the guard against a small gain
+
+    def judge(pair: tuple[int, Split]) -> Appraisal:
+        column, split = pair[0], _spread_evenly(pair[1])
+        result = appraise(split, Counts.of(split, data), float(found["choices"][0, column]))
+        if p_values is None:
+            return result
+        p = float(p_values[0, column])
+        return result._replace(scores=result.scores._replace(p_adjusted=p, logworth=-math.log10(p)))
+
+    pairs = list(zip(columns.tolist(), _splits(source, columns, limits), strict=True))
+    results = each(judge, pairs, plan.threads if len(data) > GRAIN else 1)
+    ranks = [-result.scores.under(plan.criterion) for result in results]
+    return [results[place] for place in np.lexsort([ranks, barred[columns]])]
+
+
+def stability(data: Dataset, plan: Plan, samples: int) -> Array:
+    """Return the share of some bootstrap samples in which each column's split is the best."""
+    plan = replace(plan, max_depth=1, max_leaves=None, max_terms=1, significance=1.0)
+    random, wins = np.random.default_rng(plan.seed), np.zeros(len(data.schema.columns))
+    at_once = max(_TOGETHER // (len(data) * len(wins)), 1)
+    for start in range(0, samples, at_once):
+        drawn = [
+            data.weighted(np.bincount(random.integers(len(data), size=len(data)), None, len(data)))
+            for _ in range(min(at_once, samples - start))
+        ]
+        with progress.watching(None):
+            roots = grow(data, plan, [sample.pieces for sample in drawn]).records[: len(drawn)]
+        wins += np.bincount(roots["column"], roots["branches"] > 0, len(wins))
+        progress.report((start + len(drawn)) / samples)
+    return wins / samples

@@ -1,0 +1,275 @@
+"""The session of `treewright open`, which also opens files and saves work as it goes."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from treewright.building import workfile
+from treewright.building.builder import Builder
+from treewright.building.history import plain
+from treewright.building.pool import Setup
+from treewright.building.roles import HOLDOUT, TEST
+from treewright.building.table import Source, Table
+from treewright.data.examples import EXAMPLES
+from treewright.data.read import as_text
+from treewright.errors import FileError, SettingError, TreewrightError, not_among, warn
+from treewright.files import existing
+from treewright.model.file import format_of
+from treewright.tree import Tree, load
+from treewright.workbench import commands
+from treewright.workbench.session import Commands, Session
+from treewright.workbench.shelf import Autosave, Shelf, key_for
+from treewright.workbench.views.setup import overview
+
+COMMANDS = Commands(commands.COMMANDS)
+
+_FEW_ROWS = 30
+"""A table of fewer rows has none to spare, so by default none is held out."""
+
+
+def _arguments(setup: Setup) -> dict[str, Any]:
+    given = structs.asdict(setup)
+    return {**given.pop("settings"), **given}
+
+
+class Desk(Session):
+    """Shows the start screen, a table to set up, a model without rows, or work in progress."""
+
+    def __init__(self) -> None:
+        super().__init__(COMMANDS)
+        self.shelf, self.notice, self.unsaved = Shelf(), "", ""
+        self.table: Table | None = None
+        """The table that is being set up."""
+        self.wanted: dict[str, Any] = {}
+        """The builder's arguments, as far as they are known."""
+        self.homeless: workfile.Work | None = None
+        """Saved work whose table has yet to be found."""
+        self._key, self._autosave = "", Autosave(self.shelf, "")
+        self._stamp: tuple[int, int] | None = None
+
+    def outside(self) -> dict[str, Any]:
+        idle = self.builder is None and self.model is None and self.table is None
+        return {
+            "examples": [{"name": name, **about._asdict()} for name, about in EXAMPLES.items()],
+            "recent": self.shelf.recent() if idle else [],
+            "setup": self.table and overview(self.table) | {"wanted": self.wanted},
+            "waitingFor": self.homeless and self.homeless.source.name,
+            "notice": self.notice,
+            "unsaved": self.unsaved,
+        }
+
+    def _save(self) -> None:
+        try:
+            self._autosave.write(self.work._to_bytes())
+            self.unsaved = ""
+        except FileError as error:
+            self.unsaved = f"Your work is not being saved. {error}"
+        self.changed()
+
+    def clear(self) -> None:
+        """Go back to the start screen. Any work is on the shelf."""
+        self.builder = self.model = self.table = self.homeless = None
+        self.wanted, self.notice, self._key = {}, "", ""
+        self.changed()
+
+    def adopt(self, builder: Builder, autosave: Autosave | None = None, notice: str = "") -> None:
+        """Go on with a builder."""
+        key = self._key or key_for(builder._pool.table.source)
+        self.clear()
+        self.builder, self.notice, self._stamp = builder, notice, builder._pool.table.stamp
+        self._autosave = autosave or Autosave(self.shelf, key)
+        builder._listeners.append(self._save)
+        self._save()
+
+    def restore(
+        self,
+        work: workfile.Work,
+        source: Source,
+        name: str,
+        autosave: Autosave | None = None,
+        notice: str = "",
+    ) -> None:
+        """Go on with saved work."""
+        builder, changed = Builder._restored(work, source, name)
+        self.adopt(builder, autosave, workfile.CHANGED if changed else notice)
+
+    def resume(self, file: Path, source: Source | None = None) -> None:
+        """Go on with work from the shelf."""
+        work = workfile.decode(existing(file).read_bytes(), str(file))
+        notice = "This is your work as you left it." if len(work.steps) > 1 else ""
+        autosave = Autosave(self.shelf, file.stem.partition("-")[0], file)
+        self.restore(work, source or workfile.source_of(work, file), str(file), autosave, notice)
+
+    def begin(self, table: Table, wanted: Mapping[str, Any], start: Tree | None) -> None:
+        """Start new work on a table."""
+        given = {"holdout": 0.3 if table.n_rows >= _FEW_ROWS else 0, **wanted}
+        reread = as_text(given.get("kinds")) != list(table.text)
+        self.adopt(Builder(table.source if reread else table, **given, start=start))
+
+    def take_table(self, source: Source, wanted: Mapping[str, Any], ask: bool) -> None:
+        """Join a table to the work or the model that waits for one, or else set it up."""
+        if self.homeless is not None:
+            self.restore(self.homeless, source, "the saved work")
+            return
+        known = dict(wanted)
+        if self.model is not None:
+            task = "classification" if len(self.model.classes) else "regression"
+            known, ask = {"target": self.model.schema.target.name, "task": task, **known}, False
+        elif source.example in EXAMPLES:
+            known.setdefault("target", EXAMPLES[source.example].target)
+        table = Table(source, as_text(known.get("kinds")))
+        if "target" in known and not ask:
+            self.begin(table, known, self.model)
+        else:
+            few = {"holdout": 0} if table.n_rows < _FEW_ROWS else {}
+            self.builder, self.table, self.wanted = None, table, few | plain(known)
+            self.changed()
+
+    def take_json(self, file: Path, source: Source | None) -> None:
+        """Open a model, or saved work."""
+        content = existing(file).read_bytes()
+        if format_of(content)[0] != workfile.FORMAT:
+            model = load(file)
+            self.builder, self.table, self.homeless, self.model = None, None, None, model
+        else:
+            work = workfile.decode(content, file.name)
+            try:
+                source = source or workfile.source_of(work, file)
+            except FileError:
+                self.clear()
+                self.homeless = work
+            else:
+                self.restore(work, source, file.name)
+        self.changed()
+
+    def open(
+        self, saved: Path | None, source: Source | None, wanted: Mapping[str, Any], fresh: bool
+    ) -> None:
+        """Open what a command line names. The latest work that began the same way is resumed."""
+        if saved is None and source is None:
+            return
+        self._key = key_for(existing(saved).read_bytes(), source) if saved else key_for(source)
+        for file, about in () if fresh else self.shelf.saved(self._key):
+            had = _arguments(about.setup)
+            if all(had.get(name) == value for name, value in plain(wanted).items()):
+                try:
+                    self.resume(file, source)
+                except TreewrightError as error:
+                    warn(self._failed(f"Your earlier work is kept, but cannot be resumed. {error}"))
+                    break
+                return
+        notice = self.notice
+        if saved is not None:
+            self.take_json(saved, source)
+        if source is not None and self.builder is None:
+            self.take_table(source, wanted, ask=False)
+        self.notice = self.notice or notice
+
+    def _failed(self, message: str) -> str:
+        self.notice = message
+        self.changed()
+        return message
+
+    def follow_file(self) -> None:
+        """Recount the work if its file has changed."""
+        source = self.builder._pool.table.source if self.builder else Source()
+        if source.stamp() in (None, self._stamp) or self.table is not None:
+            return
+        with self.lock:
+            if (stamp := source.stamp()) == self._stamp or self.builder is None:
+                return
+            self._stamp = stamp
+            try:
+                work = workfile.decode(self.builder._to_bytes(), source.name)
+                self.restore(work, source, source.name, self._autosave)
+            except TreewrightError as error:
+                self._failed(
+                    f"{source.name} has changed, but the rows as they were stay in use. {error}"
+                )
+
+    def take_dropped(self, file: Path) -> None:
+        """Open a file that was dropped on the page."""
+        with self.lock:
+            self._key = ""
+            try:
+                if file.suffix.lower() == ".json":
+                    self.take_json(file, None)
+                else:
+                    self.take_table(Source(str(file)), {}, ask=True)
+            except TreewrightError as error:
+                raise type(error)(str(error).replace(str(file), file.name)) from None
+
+
+@COMMANDS.tells
+def pulse(desk: Desk) -> None:
+    """Let a page learn the revision, after a look at the table's file."""
+    desk.follow_file()
+
+
+@COMMANDS.changes
+def example(desk: Desk, name: str) -> None:
+    """Set up an example."""
+    if name not in EXAMPLES:
+        raise SettingError(not_among("example", name, EXAMPLES))
+    desk.take_table(Source(example=name), {}, ask=True)
+
+
+@COMMANDS.changes
+def begin(desk: Desk, setup: Setup) -> None:
+    """Start work on the table that was set up. With the same target, the splits and sets stay."""
+    if desk.table is None:
+        raise TreewrightError("There is no table to set up. Open one first.")
+    given, old, start = desk.wanted | _arguments(setup), desk.builder, None
+    if old is not None and (old._pool.setup.target, old._pool.classify) == (
+        setup.target,
+        setup.task == "classification",
+    ):
+        start = old.tree if old.tree.n_nodes > 1 else None
+        if (setup.holdout, setup.test) == (old._pool.setup.holdout, old._pool.setup.test) and start:
+            roles = old._moment.roles
+            given |= {
+                "holdout": np.flatnonzero(roles == HOLDOUT),
+                "test": np.flatnonzero(roles == TEST),
+            }
+    elif old is not None:
+        given = _arguments(setup)
+    desk.begin(desk.table, given, start)
+
+
+@COMMANDS.changes
+def set_up(desk: Desk, again: bool) -> None:
+    """Show the setup of the present work, or leave the setup as it was."""
+    if again:
+        desk.table, desk.wanted = desk.work._pool.table, _arguments(desk.work._pool.setup)
+        desk.wanted["task"] = "classification" if desk.work._pool.classify else "regression"
+    else:
+        desk.table = None
+    desk.changed()
+
+
+@COMMANDS.changes
+def close(desk: Desk) -> None:
+    """Go back to the start screen."""
+    desk.clear()
+
+
+@COMMANDS.changes
+def resume(desk: Desk, name: str) -> None:
+    """Go on with work from the shelf."""
+    desk.resume(desk.shelf.file(name))
+
+
+@COMMANDS.changes
+def forget(desk: Desk, name: str) -> None:
+    """Delete work from the shelf."""
+    desk.shelf.forget(name)
+    desk.changed()
+
+
+@COMMANDS.tells
+def dismiss(desk: Desk) -> None:
+    """Put the notice away."""
+    desk.notice = ""

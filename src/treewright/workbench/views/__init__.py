@@ -1,0 +1,1 @@
+"""What the page shows. It gets words and numbers, and never routes, scores or words a split."""

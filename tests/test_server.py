@@ -1,0 +1,173 @@
+"""The server's guards, and the session behind it."""
+
+import datetime as dt
+import http.client
+import json
+import threading
+from urllib.parse import urlsplit
+
+import pytest
+from browsing import Server
+
+import treewright as tw
+from treewright import progress
+from treewright.building.table import Source
+from treewright.cli.main import run
+from treewright.workbench.commands import COMMANDS
+from treewright.workbench.desk import Desk
+from treewright.workbench.session import Commands, Session
+
+
+@pytest.fixture(scope="module")
+def ask(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    server = Server(home, "--example", "iris")
+    address = urlsplit(server.address)
+
+    def request(path, body=None, token=address.query, **headers):
+        connection = http.client.HTTPConnection(address.netloc, timeout=60)
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        joiner = "&" if "?" in path else "?"
+        connection.request("GET" if body is None else "POST", path + joiner + token, body, headers)
+        with connection.getresponse() as response:
+            answer = response.status, response.read().decode(), response.headers
+        connection.close()
+        return answer
+
+    request.home, request.address = home, address
+    yield request
+    server.kill()
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [("/", None), ("/workbench.js", None), ("/call/state", "{}"), ("/upload", "a")],
+)
+def test_only_the_page_with_the_token_is_answered(ask, path, body):
+    assert ask.address.hostname == "127.0.0.1"
+    assert ask(path, body, Origin=f"http://{ask.address.netloc}")[0] == 200
+    for token in ("", "token=", "token=wrong", "token=%C3%A9"):
+        assert ask(path, body, token)[0] == 403
+    assert ask(path, body, Host="example.com")[0] == 403
+    assert ask(path, body, Host="127.0.0.1.example.com")[0] == 403
+    for origin in ("http://example.com", "http://127.0.0.1:1", "null"):
+        assert ask(path, body, Origin=origin)[0] == 403
+
+
+def test_the_page_may_load_nothing_from_elsewhere(ask):
+    assert "default-src 'none'" in ask("/")[2]["Content-Security-Policy"]
+
+
+def test_only_named_commands_with_sound_arguments_run(ask):
+    assert "no command '__init__'" in ask("/call/__init__", "{}")[1]
+    assert "unknown field" in ask("/call/state", '{"code": 1}')[1]
+    assert "Expected `str`" in ask("/call/node", '{"at": 3}')[1]
+    assert ask("/call/state", "{")[0] == 400
+
+
+def test_uploads_are_limited_and_stay_on_the_shelf(ask):
+    assert ask("/upload?name=a.csv", "", Content_Length=str(3 << 30))[0] == 413
+    assert ask("/call/state", "", Content_Length=str(17 << 20))[0] == 413
+    assert ask("/upload?name=../../../out.csv", "a,b\n1,2\n")[0] == 200
+    (kept,) = ask.home.parent.rglob("*out.csv")
+    assert kept.parent.parent == ask.home / "tables"
+
+
+def call(session, command, **arguments):
+    reply = json.loads(session.handle(command, {"revision": session.revision, **arguments}))
+    while "job" in reply:
+        reply = json.loads(session.handle("wait", {"job": reply["job"]}))
+    return reply
+
+
+def test_a_stale_edit_is_refused():
+    b = tw.Builder(tw.example("iris"), "species")
+    session = Session(COMMANDS, b)
+    seen = session.revision
+    b.split("petal_width")
+    assert call(session, "prune", at="", revision=seen)["stale"]
+    assert b.tree.n_leaves == 2
+
+
+def test_a_long_job_reports_and_can_be_cancelled():
+    commands, go_on = Commands(), threading.Event()
+
+    @commands.changes
+    def slow(session: Session) -> None:
+        progress.report(0.4)
+        go_on.wait(30)
+        progress.report(0.8)
+
+    session = Session(commands)
+    reply = json.loads(session.handle("slow", {"revision": 0}))
+    assert reply["progress"] == 0.4
+    session.handle("wait", {"job": reply["job"], "cancel": True})
+    go_on.set()
+    assert call(session, "wait", job=reply["job"])["cancelled"]
+
+
+def test_sealed_rows_are_never_sent():
+    b = tw.Builder(tw.example("iris"), "species", test=range(50))
+    session = Session(COMMANDS, b)
+    assert call(session, "rows", at="")["result"]["rows"][0]["row"] == 50
+    assert "sealed" in call(session, "rows", at="", role="test")["error"]
+    assert "sealed" in call(session, "path", row=3)["error"]
+
+
+@pytest.mark.filterwarnings("ignore::treewright.TreewrightWarning")
+@pytest.mark.parametrize("target", [[1], [1, 1, 1], ["a", "b", None], [0.5, 1e9, -3]])
+def test_every_view_of_odd_tables(target):
+    count = len(target)
+    columns = {
+        "none": [None] * 3,
+        "far": [1e308, float("inf"), -1e308],
+        "same": [2, 2, 2],
+        "day": [dt.date(2024, 1, 1), None, dt.date(1900, 1, 1)],
+        "flag": [True, None, False],
+    }
+    table = {name: values[:count] for name, values in columns.items()}
+    session = Session(COMMANDS, tw.Builder(table | {"y": target}, "y", holdout=0))
+    for _ in range(2):
+        looks = [
+            (name, {}) for name in ("state", "tree", "score", "performance", "segments", "history")
+        ]
+        looks += [
+            (name, {"at": ""}) for name in ("node", "candidates", "stability", "pairs", "rows")
+        ]
+        looks += [("editor", {"at": "", "column": name}) for name in columns]
+        looks += [("scatter", {"at": "", "x": "far", "y": y}) for y in ("same", "none")]
+        for command, arguments in [*looks, ("grow", {"at": "", "levels": 2})]:
+            assert call(session, command, **arguments).get("error") is None, (command, arguments)
+
+
+def test_two_runs_on_one_table_lose_nothing(home):
+    one, two = Desk(), Desk()
+    for desk in (one, two):
+        desk.open(None, Source(example="iris"), {}, fresh=False)
+    one.work.split("petal_width")
+    two.work.split("sepal_width")
+    saved = {tw.Builder.load(file).tree for file in home.glob("work/*.json")}
+    assert {one.work.tree, two.work.tree} <= saved
+    other = Desk()
+    other.open(None, Source(example="iris"), {"holdout": 0.5}, fresh=False)
+    assert other.work.tree.n_leaves == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["absent.csv"], "no file"),
+        (["--example", "credit", "--target", "Class"], "Did you mean 'class'"),
+        (["--example", "irish"], "Did you mean 'iris'"),
+        (["--target", "y"], "Give DATA"),
+        (["--example", "iris", "--holdout", "2"], "must be a share"),
+    ],
+)
+def test_open_names_what_is_wrong(arguments, message, capsys):
+    assert run(["open", "--no-browser", *arguments]) != 0
+    assert message in capsys.readouterr().err
+
+
+def test_a_port_in_use(ask, capsys):
+    assert run(["open", "--no-browser", "--port", str(ask.address.port)]) == 2
+    assert "Choose another --port" in capsys.readouterr().err

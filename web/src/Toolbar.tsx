@@ -1,0 +1,198 @@
+import type { ComponentChildren } from "preact";
+import { useBench } from "./hooks";
+import { Swatch } from "./parts/Bar";
+import { Button, Menu, Select } from "./parts/controls";
+import { IconButton } from "./parts/Icon";
+import { Brand } from "./Start";
+import type { Settings, Work } from "./types";
+
+const MAIN_SETTINGS = ["algorithm", "max_depth", "max_leaf_nodes", "min_samples_leaf"];
+const PRUNERS = [
+  ["cost_complexity", "Cost-complexity", "The nested subtree that does best on the holdout rows"],
+  ["reduced_error", "Reduced error", "Removes each split that does not help on the holdout rows"],
+  ["pessimistic", "Pessimistic", "C4.5's estimate, from the training rows alone"],
+  ["mdl", "Shortest description", "Keeps the splits that save bits, on the training rows alone"],
+];
+const EXPORTS = [
+  ["model", "Model", "For treewright predict and tw.load"],
+  ["script", "Python script", "The edits that rebuild this tree"],
+  ["text", "Text", "The tree as it is printed"],
+];
+
+interface Props {
+  growth: Settings;
+  setGrowth(settings: Settings): void;
+  grow(at: string, levels?: number): void;
+  hasDesk: boolean;
+  theme: ComponentChildren;
+}
+
+function Fields({
+  listed,
+  growth,
+  setGrowth,
+}: { listed: Work["settings"] } & Pick<Props, "growth" | "setGrowth">) {
+  return (
+    <div class="form">
+      {listed.map(({ name, meaning, choices, value }) => {
+        const set = (text: string) => setGrowth({ ...growth, [name]: text });
+        const usual =
+          value === null ? "" : String(typeof value === "number" ? +value.toFixed(3) : value);
+        const others = choices.filter((choice) => choice !== usual);
+        return (
+          <div key={name} title={meaning}>
+            <span>{name.replaceAll("_", " ")}</span>
+            {choices.length ? (
+              <Select
+                bare
+                label={name}
+                value={growth[name] ?? ""}
+                options={[["", usual || "the algorithm's"], ...others]}
+                choose={set}
+              />
+            ) : (
+              <input
+                aria-label={name}
+                placeholder={usual || "the algorithm's"}
+                value={growth[name] ?? ""}
+                onInput={(event) => set(event.currentTarget.value)}
+              />
+            )}
+          </div>
+        );
+      })}
+    </div>
+  );
+}
+
+function Items({ items, choose }: { items: string[][]; choose(value: string): void }) {
+  return items.map(([value, name, meaning]) => (
+    <Button key={value} class="item" onClick={() => choose(value)}>
+      <b>{name}</b>
+      <span class="soft">{meaning}</span>
+    </Button>
+  ));
+}
+
+function Actions({ work, growth, setGrowth, grow }: Props & { work: Work }) {
+  const { client, tree, at } = useBench();
+  const download = async (what: string) => {
+    const file = await client.ask<{ name: string; content: string }>("download", { what });
+    if (!file) return;
+    const href = URL.createObjectURL(new Blob([file.content]));
+    Object.assign(document.createElement("a"), { href, download: file.name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  };
+  const fields = (main: boolean) => (
+    <Fields
+      {...{ growth, setGrowth }}
+      listed={work.settings.filter(({ name }) => MAIN_SETTINGS.includes(name) === main)}
+    />
+  );
+  const closing =
+    <A,>(close: () => void, act: (given: A) => void) =>
+    (given: A) => {
+      close();
+      act(given);
+    };
+  return (
+    <>
+      <IconButton
+        name="undo"
+        label="Undo"
+        disabled={!work.position}
+        onClick={() => client.edit("undo")}
+      />
+      <IconButton
+        name="redo"
+        label="Redo"
+        disabled={work.position + 1 === work.steps}
+        onClick={() => client.edit("redo")}
+      />
+      <Menu label="Grow">
+        {(close) => (
+          <>
+            {fields(true)}
+            <details>
+              <summary>More settings</summary>
+              {fields(false)}
+            </details>
+            <p class="soft">Automatic splits are learned afresh. Yours stay.</p>
+            <div class="row">
+              <Button class="primary" onClick={() => closing(close, grow)("")}>
+                Grow the whole tree
+              </Button>
+              <Button onClick={() => closing(close, grow)(at)}>From the selected node</Button>
+            </div>
+          </>
+        )}
+      </Menu>
+      <Menu label="Prune">
+        {(close) => (
+          <>
+            <Items
+              items={PRUNERS.filter(([method]) => method !== "pessimistic" || tree.classes.length)}
+              choose={closing(close, (method: string) => client.edit("prune", { at: "", method }))}
+            />
+            <p class="soft">These prune the whole tree, and keep your own splits.</p>
+          </>
+        )}
+      </Menu>
+      <Button
+        onClick={() => download("work")}
+        title="Download the work, with its sets, notes and history"
+      >
+        Save
+      </Button>
+      <Menu label="Export">
+        {(close) => <Items items={EXPORTS} choose={closing(close, download)} />}
+      </Menu>
+    </>
+  );
+}
+
+export function Toolbar(props: Props) {
+  const { client, tree, work } = useBench();
+  const target = (
+    <>
+      <span class="soft">target</span> <b class="cut">{tree.target}</b>
+    </>
+  );
+  return (
+    <header class="toolbar">
+      {props.hasDesk ? (
+        <Button class="quiet" title="Open something else" onClick={() => client.edit("close")}>
+          <Brand />
+        </Button>
+      ) : (
+        <Brand />
+      )}
+      {work && <span class="cut name">{work.name}</span>}
+      {work && props.hasDesk ? (
+        <Button
+          class="quiet name"
+          title="Change the target, the columns or the holdout"
+          onClick={() => client.edit("set_up", { again: true })}
+        >
+          {target}
+        </Button>
+      ) : (
+        <span class="row name">{target}</span>
+      )}
+      {work && tree.positive !== null && (
+        <>
+          <Select
+            label="class of interest"
+            value={tree.classes[tree.positive]}
+            options={tree.classes}
+            choose={(label) => client.edit("positive", { label })}
+          />
+          <Swatch label={tree.positive} />
+        </>
+      )}
+      <span class="grow" />
+      {work && <Actions {...props} work={work} />}
+      {props.theme}
+    </header>
+  );
+}

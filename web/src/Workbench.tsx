@@ -1,0 +1,112 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Client } from "./client";
+import { Dock } from "./dock/Dock";
+import { BenchContext, useAnswer } from "./hooks";
+import { Side } from "./side/Side";
+import { Toolbar } from "./Toolbar";
+import { ancestors, layOut } from "./tree/layout";
+import { TreePane } from "./tree/TreePane";
+import type { Card, Offer, Settings, State, TreeFacts } from "./types";
+
+interface Props {
+  client: Client;
+  state: State;
+  tree: TreeFacts;
+  embedded: boolean;
+  theme: ComponentChildren;
+}
+
+/** Undo and redo, wherever the focus is, except in a box that has its own. */
+function useUndoKeys(client: Client, embedded: boolean) {
+  const ref = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const listen = (event: Event) => {
+      const { key, ctrlKey, metaKey, shiftKey } = event as KeyboardEvent;
+      const typing = (event.composedPath()[0] as Element).matches?.(
+        "textarea, input:not([type=checkbox])",
+      );
+      const letter = key?.toLowerCase();
+      if (typing || !(ctrlKey || metaKey) || !["z", "y"].includes(letter)) return;
+      event.preventDefault();
+      client.edit(letter === "y" || shiftKey ? "redo" : "undo");
+    };
+    const source = embedded ? ref.current : window;
+    source?.addEventListener("keydown", listen);
+    return () => source?.removeEventListener("keydown", listen);
+  }, []);
+  return ref;
+}
+
+export function Workbench({ client, state, tree, embedded, theme }: Props) {
+  const [wanted, setWanted] = useState("");
+  const [folds, setFolds] = useState<Record<string, boolean>>({});
+  const [row, setRow] = useState<number | null>(null);
+  const [hovered, setHovered] = useState<Offer | null>(null);
+  const [growth, setGrowth] = useState<Settings>({});
+  const ref = useUndoKeys(client, embedded);
+  const drawn = useAnswer<{ nodes: Card[]; marks: Record<string, string> }>(
+    client,
+    state.revision,
+    "tree",
+    {
+      folded: Object.keys(folds).filter((at) => folds[at]),
+      unfolded: Object.keys(folds).filter((at) => !folds[at]),
+    },
+  );
+  const layout = useMemo(() => drawn.data && layOut(drawn.data.nodes), [drawn.data]);
+  // The other parts ask about the tree that is drawn, so the node that they name is always there.
+  const revision = drawn.revision ?? state.revision;
+  const at = ancestors(wanted).findLast((own) => layout?.byAddress.has(own)) ?? "";
+  const path = useAnswer<string[]>(client, revision, "path", row === null ? null : { row });
+  const unfold = (addresses: string[]) =>
+    setFolds((old) => ({ ...old, ...Object.fromEntries(addresses.map((own) => [own, false])) }));
+  const select = (address: string) => {
+    if (!layout?.byAddress.has(address)) unfold(ancestors(address).slice(0, -1));
+    setWanted(address);
+    setRow(null);
+  };
+  useEffect(() => {
+    if (!path.data || !path.fresh) return;
+    if (path.data.some((own) => !layout?.byAddress.has(own))) unfold(path.data);
+    setWanted(path.data[path.data.length - 1]);
+  }, [path.data]);
+  useEffect(() => {
+    if (drawn.fresh) setWanted(at);
+  }, [revision]);
+  const { work } = state;
+  const bench = useMemo(
+    () => layout && { client, revision, tree, work, at, select, range: layout.range },
+    [layout, revision, tree, work, at],
+  );
+  const grow = (from: string, levels?: number) => {
+    if (folds[from]) unfold([from]);
+    client.edit("grow", { at: from, levels, settings: growth });
+  };
+  return (
+    <div
+      class="bench"
+      ref={ref}
+      data-revision={revision}
+      data-settled={drawn.fresh && !client.editing}
+    >
+      {bench && layout && drawn.data ? (
+        <BenchContext.Provider value={bench}>
+          <Toolbar {...{ growth, setGrowth, grow, theme }} hasDesk={Boolean(state.desk)} />
+          <div class="main">
+            <TreePane
+              {...{ layout, embedded, hovered, grow }}
+              marks={drawn.data.marks}
+              path={path.data}
+              fold={(address, folded) => setFolds({ ...folds, [address]: folded })}
+            />
+            {work && <Dock work={work} row={row} setRow={setRow} />}
+          </div>
+          <Side grow={grow} setHovered={setHovered} />
+        </BenchContext.Provider>
+      ) : (
+        <p class="empty late">{drawn.error ?? "Counting the rows…"}</p>
+      )}
+    </div>
+  );
+}

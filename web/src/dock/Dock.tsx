@@ -1,0 +1,91 @@
+import { useState } from "preact/hooks";
+import { count, number, percent } from "../format";
+import { follow, useQuery } from "../hooks";
+import { Tabs } from "../parts/controls";
+import { Icon, IconButton } from "../parts/Icon";
+import type { SetScore, Work } from "../types";
+import { History } from "./History";
+import { Performance } from "./Performance";
+import { Rows } from "./Rows";
+import { Segments } from "./Segments";
+
+const TABS = ["Rows", "Segments", "Performance", "History"] as const;
+
+function Headline({ work }: { work: Work }) {
+  const { data, fresh } = useQuery<SetScore[]>("score");
+  if (!data) return null;
+  const classes = data[0].accuracy !== undefined;
+  return (
+    <span class="headline" role="status" aria-busy={!fresh}>
+      <span class="soft">{classes ? "accuracy" : "RMSE"}</span>
+      {data.map((own) => (
+        <span
+          key={own.set}
+          title={classes ? `${count(own.correct)} correct, ${count(own.incorrect)} incorrect` : ""}
+        >
+          {own.set} <b>{classes ? percent(own.accuracy) : number(own.rmse)}</b>
+          {classes && data.length < 3 && (
+            <span class="soft tally">
+              {" "}
+              {count(own.correct)} ✓ {count(own.incorrect)} ✗
+            </span>
+          )}
+        </span>
+      ))}
+      {work.caveats.length > 0 && (
+        <span
+          class="caveat"
+          role="img"
+          aria-label="The holdout score may be too good"
+          title={`The holdout score may be too good. ${work.caveats.join(" ")}`}
+        >
+          <Icon name="warn" />
+        </span>
+      )}
+    </span>
+  );
+}
+
+export function Dock({
+  work,
+  row,
+  setRow,
+}: {
+  work: Work;
+  row: number | null;
+  setRow(row: number | null): void;
+}) {
+  const [tab, setTab] = useState<(typeof TABS)[number]>("Rows");
+  const [open, setOpen] = useState(true);
+  const [chosenHeight, setHeight] = useState<number>();
+  const height = chosenHeight ?? (tab === "Performance" ? 250 : 190);
+  const resize = (start: PointerEvent) =>
+    open && follow((event) => setHeight(Math.max(height + start.clientY - event.clientY, 90)));
+  const choose = (name: typeof tab) => {
+    setTab(name);
+    setOpen(true);
+  };
+  return (
+    <section class="dock" aria-label="Details">
+      <div class="grip" onPointerDown={resize} />
+      <div class="row bar-of-tabs">
+        <Tabs names={TABS} chosen={open ? tab : null} choose={choose} />
+        <span class="grow" />
+        <Headline work={work} />
+        <IconButton
+          name={open ? "down" : "up"}
+          label={open ? "Hide the details" : "Show the details"}
+          onClick={() => setOpen(!open)}
+        />
+      </div>
+      {open && (
+        <div class="body" role="tabpanel" style={{ height: `${height}px` }}>
+          {tab === "Rows" && <Rows {...{ work, row, setRow }} />}
+          {tab === "Segments" && <Segments work={work} />}
+          {tab === "Performance" && <Performance work={work} />}
+          {tab === "History" && <History work={work} />}
+        </div>
+      )}
+    </section>
+  );
+}

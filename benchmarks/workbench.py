@@ -1,8 +1,9 @@
-"""Time the workbench on 1,000,000 × 20 in Chromium: python benchmarks/workbench.py
+"""Time the workbench on a million rows in Chromium: python benchmarks/workbench.py
 
-A time in the page runs from the pointer's event to the first frame in which every part is up to date.
+A time in the page runs from the pointer's event to the first frame with every part up to date.
 """
 
+import os
 import statistics
 import sys
 import tempfile
@@ -68,7 +69,9 @@ def in_the_page(bench, column):
     mouse, (x, y) = bench.page.mouse, middle(bench.page.locator(".handle circle"))
     mouse.move(x, y)
     mouse.down()
-    moves = [timed(bench, "pointermove", lambda i=i: mouse.move(x + 5 * i, y)) for i in range(1, 16)]
+    moves = [
+        timed(bench, "pointermove", lambda i=i: mouse.move(x + 5 * i, y)) for i in range(1, 16)
+    ]
     mouse.up()
     show("a dragged cut's preview", moves)
     bench.tab("Candidates")
@@ -80,6 +83,24 @@ def in_the_page(bench, column):
         splits.append(timed(bench, "click", best.click))
     show("a click on a node", clicks)
     show("a split", splits)
+
+
+def while_compiling():
+    """Time the parts of the page from the command, with nothing compiled yet."""
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        os.environ["NUMBA_CACHE_DIR"], browser = folder, launch(playwright)
+        start, server = time.perf_counter(), Server(folder, "--example", "credit")
+        try:
+            page = Bench(browser, server.address).page
+            for name, part in {
+                "tree": ".node",
+                "rows": ".rows",
+                "candidates": ".candidate",
+            }.items():
+                page.locator(part).first.wait_for()
+                print(f"first run ever, {name}: {time.perf_counter() - start:.1f} s")
+        finally:
+            server.kill()
 
 
 def main():
@@ -97,6 +118,7 @@ def main():
                 in_the_page(Bench(launch(playwright), server.address), column)
             finally:
                 server.kill()
+    while_compiling()
 
 
 if __name__ == "__main__":

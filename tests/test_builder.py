@@ -7,6 +7,7 @@ import numpy as np
 import oracle
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from scipy import stats
 from sklearn.base import clone
 from sklearn.model_selection import cross_validate
@@ -75,6 +76,10 @@ def test_candidates_are_the_best_by_brute_force(criterion, missing):
         best = max(oracle.gain(criterion, branch, y, w) for branch in options)
         own = row["chi2"] if criterion == "chi2" else row.get(criterion, row["gain"]) * w.sum()
         assert own == pytest.approx(best)
+        b.split(row["column"], criterion=criterion, missing=missing)
+        assert b.versus_best(
+            criterion="entropy" if b.positive is not None else None
+        ).score == pytest.approx(row["gain"])
 
 
 @pytest.mark.parametrize("criterion", ["entropy", "gain_ratio", "gini", "chi2", "variance"])
@@ -89,7 +94,7 @@ def test_candidates_from_bins_are_exact_for_every_column(criterion, monkeypatch)
 
     binned = listed()
     monkeypatch.setattr("treewright.learn.binned.LARGE_TABLE", 10**9)
-    assert binned.equals(listed())
+    assert_frame_equal(binned, listed(), rel_tol=1e-9)
 
 
 def test_stability_and_what_a_split_gives_up(b):

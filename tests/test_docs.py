@@ -19,6 +19,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_and_links_of_a_page(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
+    monkeypatch.setattr("webbrowser.open", lambda _: None)
     tw.example("credit").write_csv("credit.csv")
     text, names, printed = page.read_text(encoding="utf-8"), {}, ""
     for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.S):

@@ -74,9 +74,9 @@ def test_the_iris_rectangle_then_c45(opened):
     bench.choose("x", "petal_length")
     bench.choose("y", "petal_width")
     bench.drag(on_plot(bench, 2.5, 0.75), on_plot(bench, 4, 1.75))
-    expect(bench.page.locator(".trial .branch").first).to_contain_text("of 16")
+    expect(bench.page.locator(".trial .branch").first).to_contain_text("16of 16")
     bench.drag(middle(bench.page.locator(".corner").last), on_plot(bench, 5.05, 1.75))
-    expect(bench.page.locator(".trial .branch")).to_contain_text(["2 of 50", "48 of 100"])
+    expect(bench.page.locator(".trial .branch")).to_contain_text(["48 2of 50", "50 48 2of 100"])
     bench.press("Make the split")
     bench.button("Grow").click()
     bench.field("algorithm").select_option("c45")
@@ -255,6 +255,9 @@ def test_500_leaves_20_classes_and_long_names_by_keyboard(opened, tmp_path):
     for tab in ("Edit split", "Scatter", "Candidates", "Segments", "Performance", "History"):
         bench.tab(tab)
         assert page.locator(".app").evaluate(CUT_OFF) == []
+    assert page.locator(".node").count() < 20
+    bench.press("Unfold all", "Fit to screen")
+    expect(page.locator(".edges rect")).to_have_count(999)
     bench.field("Search the tree").fill("leaf 437")
     expect(page.locator(".facts")).to_contain_text("leaf 437")
     expect(page.locator(".node[aria-selected=true]")).to_be_in_viewport()

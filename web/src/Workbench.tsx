@@ -3,6 +3,7 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Client } from "./client";
 import { Dock } from "./dock/Dock";
 import { BenchContext, useAnswer } from "./hooks";
+import { Button } from "./parts/controls";
 import { Side } from "./side/Side";
 import { Toolbar } from "./Toolbar";
 import { ancestors, layOut } from "./tree/layout";
@@ -41,17 +42,23 @@ function useUndoKeys(client: Client, embedded: boolean) {
 export function Workbench({ client, state, tree, embedded, theme }: Props) {
   const [wanted, setWanted] = useState("");
   const [folds, setFolds] = useState<Record<string, boolean>>({});
+  const [whole, setWhole] = useState(false);
   const [row, setRow] = useState<number | null>(null);
   const [hovered, setHovered] = useState<Offer | null>(null);
   const [growth, setGrowth] = useState<Settings>({});
   const ref = useUndoKeys(client, embedded);
-  const drawn = useAnswer<{ nodes: Card[]; marks: Record<string, string> }>(
+  const drawn = useAnswer<{ nodes: Card[]; marks: Record<string, string>; large: boolean }>(
     client,
     state.revision,
     "tree",
     {
       folded: Object.keys(folds).filter((at) => folds[at]),
-      unfolded: Object.keys(folds).filter((at) => !folds[at]),
+      // In a tree that starts folded, selecting a node opens it.
+      unfolded: [
+        ...Object.keys(folds).filter((at) => !folds[at]),
+        ...(tree.leaves > 20 ? ancestors(wanted) : []),
+      ],
+      whole,
     },
   );
   const layout = useMemo(() => drawn.data && layOut(drawn.data.nodes), [drawn.data]);
@@ -62,7 +69,8 @@ export function Workbench({ client, state, tree, embedded, theme }: Props) {
   const unfold = (addresses: string[]) =>
     setFolds((old) => ({ ...old, ...Object.fromEntries(addresses.map((own) => [own, false])) }));
   const select = (address: string) => {
-    if (!layout?.byAddress.has(address)) unfold(ancestors(address).slice(0, -1));
+    const closed = ancestors(address).filter((own) => folds[own] && own !== address);
+    if (closed.length) unfold(closed);
     setWanted(address);
     setRow(null);
   };
@@ -98,6 +106,19 @@ export function Workbench({ client, state, tree, embedded, theme }: Props) {
               {...{ layout, embedded, hovered, grow }}
               marks={drawn.data.marks}
               path={path.data}
+              tool={
+                drawn.data.large && (
+                  <Button
+                    class="quiet"
+                    onClick={() => {
+                      setWhole(!whole);
+                      setFolds({});
+                    }}
+                  >
+                    {whole ? "Fold" : "Unfold all"}
+                  </Button>
+                )
+              }
               fold={(address, folded) => setFolds({ ...folds, [address]: folded })}
             />
             {work && <Dock work={work} row={row} setRow={setRow} />}

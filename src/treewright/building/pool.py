@@ -12,6 +12,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from treewright.arrays import Array
+from treewright.building.place import Places
 from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING, draw
 from treewright.building.table import Table
 from treewright.data.dataset import Dataset
@@ -84,7 +85,7 @@ class Pool:
         kept = np.arange(table.n_rows) if rows.kept is None else rows.kept
         pieces = Pieces(kept.astype(np.uint32), values, rows.weights)
         self.usable = Dataset(Schema(self.target, ()), Matrix([], table.n_rows), pieces, declared)
-        self.pieces_of = lru_cache(4)(self._pieces_of)
+        self.places, self.pieces_of = Places(), lru_cache(4)(self._pieces_of)
         self._encoded = lru_cache(2)(self._encode)
         self._matched = lru_cache(self.frame.n_columns + 8)(self._match)
 

@@ -1,15 +1,15 @@
 """One moment of the work, and what can be worked out from it."""
 
-import threading
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from treewright.arrays import Array
+from treewright.building.place import Place
 from treewright.building.pool import OF_THE_ROWS, Pool, settings_of
 from treewright.building.roles import HOLDOUT, TEST, TRAINING
 from treewright.data.dataset import Dataset
@@ -21,6 +21,7 @@ from treewright.learn.pruning.by_name import subtree_columns
 from treewright.learn.recount import held_out_stats, rows_below
 from treewright.learn.weights import evidence_unit, with_class_weights
 from treewright.model.nodes import Address, Nodes
+from treewright.model.split import split_at
 from treewright.settings import ClassSettings, Settings
 from treewright.tree import Tree
 
@@ -62,10 +63,6 @@ class Moment:
         self.pool, self.state = pool, state
         self.nodes, self.schema = state.tree.nodes, state.tree.schema
         self.roles = np.frombuffer(state.roles, np.uint8)
-        self._below = lru_cache(12)(self._find_rows)
-        self._plans = lru_cache(32)(self._find_plan)
-        self._candidates = lru_cache(32)(self._find_candidates)
-        self._searching = threading.Lock()
 
     @cached_property
     def counted(self) -> Dataset:
@@ -129,12 +126,32 @@ class Moment:
             node = self.nodes.children(node)[branch]
         return data
 
-    def _find_rows(self, at: Address) -> Dataset:
-        return self.descend(self.weighted(self.counted), at)
+    @cached_property
+    def _reading(self) -> int:
+        """Stands for how the rows are read. Hashing every level for every look would be slow."""
+        return hash(self.schema)
+
+    def _place(self, at: Address) -> Place:
+        keys: list[Hashable] = [(self.state.roles, self._reading)]
+        node = 0
+        for branch in at:
+            keys.append((split_at(self.nodes, self.schema, node), branch))
+            node = self.nodes.children(node)[branch]
+        places = self.pool.places
+        for depth in range(len(at), -1, -1):
+            if nearest := places.get(tuple(keys[: depth + 1])):
+                break
+        else:
+            nearest = places.keep(tuple(keys[:1]), self.weighted(self.counted))
+        return (
+            nearest
+            if depth == len(at)
+            else places.keep(tuple(keys), self.descend(nearest.rows, at, depth))
+        )
 
     def rows(self, at: Address) -> Dataset:
         """Return the training rows at a node."""
-        return self._below(at)
+        return replace(self._place(at).rows, schema=self.schema)
 
     def settings(self, chosen: Mapping[str, Any]) -> Settings:
         """Return the builder's settings, with those of one step laid over them."""
@@ -148,8 +165,8 @@ class Moment:
         """The positions of the banned columns."""
         return tuple(c for c, name in enumerate(self.schema.names) if name in self.state.banned)
 
-    def _find_plan(self, at: Address, chosen: tuple[tuple[str, Any], ...]) -> Plan:
-        settings, rows = self.settings(dict(chosen)), self.rows(at)
+    def _find_plan(self, at: Address, settings: Settings) -> Plan:
+        rows = self.rows(at)
         plan = replace(plan_for(settings, self.rows(())), banned=self.banned)
         if settings.algorithm != "auto":
             return plan
@@ -165,14 +182,10 @@ class Moment:
 
     def plan(self, at: Address, chosen: Mapping[str, Any]) -> Plan:
         """Return how a node's candidates are found and ranked."""
-        self.settings(chosen)
-        hashable = ((k, tuple(v) if isinstance(v, list) else v) for k, v in chosen.items())
-        return self._plans(at, tuple(sorted(hashable)))
-
-    def _find_candidates(self, at: Address, plan: Plan) -> list[Appraisal]:
-        return candidates(self.rows(at), plan) if len(self.rows(at)) else []
+        settings, key = self.settings(chosen), (self.state.banned, repr(sorted(chosen.items())))
+        return self._place(at).once(key, lambda: self._find_plan(at, settings))
 
     def candidates(self, at: Address, chosen: Mapping[str, Any]) -> list[Appraisal]:
         """Return each column's best split of a node, best first."""
-        with self._searching:  # parts of a page ask together, and one search serves them all
-            return self._candidates(at, self.plan(at, chosen))
+        plan, rows = self.plan(at, chosen), self.rows(at)
+        return self._place(at).once(plan, lambda: candidates(rows, plan) if len(rows) else [])

@@ -1,6 +1,7 @@
 """Every column's best split of one node, for a person to choose from."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.kernels.divide import Pieces
+from treewright.kernels.tables import BLANK_OR_NOT, Tables
 from treewright.learn import binned
 from treewright.learn.appraise import Appraisal, Counts, appraise
 from treewright.learn.draft import Draft
@@ -20,23 +22,44 @@ from treewright.learn.presorted import Presorted
 from treewright.learn.rank import merits
 from treewright.learn.search import Search
 from treewright.learn.source import Source
+from treewright.model.nodes import MEAN, SQUARES, WEIGHT
 from treewright.model.split import Split, split_at
-from treewright.parallel import GRAIN, each
 
 _TOGETHER = 2_000_000
 """Bootstrap samples are searched together, about this many cells at a time."""
 
 
-def _splits(source: Source, columns: Array, limits: Array) -> list[Split]:
-    """Return some columns' splits, by giving each a root of its own."""
-    search, data, count = source.search, source.search.data, len(columns)
+def _counts(source: Source, tables: Tables, index: int, found: Array, branch: Array) -> Counts:
+    """Read a found split's counts off its table, so that no row is routed."""
+    at, cells, classify = tables.at[index], tables.cells[index], source.search.data.classify
+    sums = np.diff(tables.sums[: tables.width[index], at : at + cells + 2]).T
+    count = found["branches"][index]
+    own = branch[at : at + cells] * (found["form"][index] != BLANK_OR_NOT)
+    totals = np.column_stack([np.bincount(np.append(own, count), part) for part in sums.T])
+    stats = np.zeros((count + 1, source.stats.shape[1]))
+    if classify:  # a table leaves out the classes that its node lacks
+        stats[:, source.stats[0] > 0] = totals
+    else:
+        shift = totals[:, 1] / np.maximum(totals[:, WEIGHT], 1e-300)
+        stats[:, WEIGHT], stats[:, MEAN] = totals[:, WEIGHT], source.centres[0] + shift
+        stats[:, SQUARES] = np.maximum(totals[:, 2] - shift * totals[:, 1], 0)
+    return Counts(stats[:-1], stats[-1], classify)
+
+
+def _splits(source: Source, columns: Array, limits: Array) -> Iterator[tuple[int, Split, Counts]]:
+    """Yield some columns' splits, which are made by giving each a root of its own."""
+    search, data, count, counts = source.search, source.search.data, len(columns), {}
     draft = Draft(data, Pieces.empty(0), np.zeros(count + 1, np.int64))
     for shape, tables, found, branch in source.described(0 * columns, columns, limits):
         own = tables._replace(node=columns.searchsorted(tables.column))
         draft.split(search, shape, own, found, branch, np.arange(count))
+        for index, column in enumerate(tables.column.tolist()):
+            counts[column] = _counts(source, tables, index, found, branch)
     draft.stats[: draft.n_nodes] = source.stats
     forest = finished(draft, data, np.zeros(draft.n_nodes, bool), count, search.plan.quinlan)
-    return [split for root in range(count) if (split := split_at(forest, data.schema, root))]
+    for root, column in enumerate(columns.tolist()):
+        if split := split_at(forest, data.schema, root):
+            yield column, _spread_evenly(split), counts[column]
 
 
 def _spread_evenly(split: Split) -> Split:
@@ -64,16 +87,14 @@ def candidates(data: Dataset, plan: Plan) -> list[Appraisal]:
     barred = np.isinf(merits(search, found, source.stats, p_values)[0][0])
     barred &= plan.criterion == "gain_ratio"  # by the guard against a small gain
 
-    def judge(pair: tuple[int, Split]) -> Appraisal:
-        column, split = pair[0], _spread_evenly(pair[1])
-        result = appraise(split, Counts.of(split, data), float(found["choices"][0, column]))
+    def judge(column: int, split: Split, counts: Counts) -> Appraisal:
+        result = appraise(split, counts, float(found["choices"][0, column]))
         if p_values is None:
             return result
         p = float(p_values[0, column])
         return result._replace(scores=result.scores._replace(p_adjusted=p, logworth=-math.log10(p)))
 
-    pairs = list(zip(columns.tolist(), _splits(source, columns, limits), strict=True))
-    results = each(judge, pairs, plan.threads if len(data) > GRAIN else 1)
+    results = [judge(*own) for own in _splits(source, columns, limits)]
     ranks = [-result.scores.under(plan.criterion) for result in results]
     return [results[place] for place in np.lexsort([ranks, barred[columns]])]
 

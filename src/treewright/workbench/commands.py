@@ -109,10 +109,13 @@ def state(session: Session) -> dict[str, Any]:
 
 @COMMANDS.reads
 def tree(
-    session: Session, folded: frozenset[str] = frozenset(), unfolded: frozenset[str] = frozenset()
+    session: Session,
+    folded: frozenset[str] = frozenset(),
+    unfolded: frozenset[str] = frozenset(),
+    whole: bool = False,
 ) -> dict[str, Any]:
     """Return the visible nodes."""
-    return session.drawing.visible(folded, unfolded)
+    return session.drawing.visible(folded, unfolded, whole)
 
 
 @COMMANDS.reads

@@ -1,4 +1,4 @@
-import { colour, count, rate, rateName, shade } from "../format";
+import { colour, count, counted, rate, rateName, shade } from "../format";
 import { useBench } from "../hooks";
 import type { Figures, Offer } from "../types";
 
@@ -34,11 +34,44 @@ export function Swatch({ label }: { label: number }) {
   return <i class="swatch" style={{ background: colour(useBench().tree, label) }} />;
 }
 
+/** Returns the classes that some rows have, the commonest first. */
+export const commonest = ({ counts }: Figures) =>
+  [...counts.keys()].filter((k) => counts[k] > 0).sort((a, b) => counts[b] - counts[a]);
+
+function Tally({ of }: { of: Figures }) {
+  const { tree } = useBench();
+  if (tree.classes.length > 2) {
+    return (
+      <>
+        <span class="line">
+          {commonest(of)
+            .slice(0, 3)
+            .map((k) => (
+              <span key={k} class="row tight" title={tree.classes[k]}>
+                <Swatch label={k} /> {count(of.counts[k])}
+              </span>
+            ))}
+        </span>
+        <b>of {count(of.rows)}</b>
+      </>
+    );
+  }
+  return (
+    <>
+      <span class="soft">
+        {tree.positive === null
+          ? counted(of.rows, "row")
+          : `${count(of.counts[tree.positive])} of ${count(of.rows)}`}
+      </span>
+      <b title={rateName(tree)}>{rate(tree, of.rate)}</b>
+    </>
+  );
+}
+
 const MOST_BRANCHES = 12;
 
 /** The branches that a split would make. */
 export function Branches({ offer }: { offer: Offer }) {
-  const { tree } = useBench();
   const rest = offer.branches.length - MOST_BRANCHES;
   return (
     <div class="branches">
@@ -48,12 +81,7 @@ export function Branches({ offer }: { offer: Offer }) {
             {branch.label}
           </span>
           <Bar of={branch} />
-          <span class="soft">
-            {tree.positive === null
-              ? `${count(branch.rows)} rows`
-              : `${count(branch.counts[tree.positive])} of ${count(branch.rows)}`}
-          </span>
-          <b title={rateName(tree)}>{rate(tree, branch.rate)}</b>
+          <Tally of={branch} />
         </div>
       ))}
       {rest > 0 && <div class="soft">and {rest} more branches</div>}

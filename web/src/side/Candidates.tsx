@@ -103,7 +103,9 @@ export function Candidates({ work, node, settings, setSettings, setHovered, pick
           <span class="minis">
             {offer.branches.slice(0, MOST_DRAWN).map((branch, i) => (
               <span key={i}>
-                {offer.branches.length <= 3 && rate(tree, branch.rate, 0)}
+                {offer.branches.length <= 3 &&
+                  tree.classes.length <= 2 &&
+                  rate(tree, branch.rate, 0)}
                 <Bar of={branch} />
               </span>
             ))}

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { count, counted, number, percent, rate, rateName } from "../format";
 import { useBench, useQuery } from "../hooks";
-import { Bar, Swatch } from "../parts/Bar";
+import { Bar, commonest, Swatch } from "../parts/Bar";
 import { Answered, Button, Tabs } from "../parts/controls";
 import { DropZone } from "../Start";
 import type { Details, Offer, Settings } from "../types";
@@ -20,9 +20,7 @@ interface Props {
 
 function Heading({ node }: { node: Details }) {
   const { tree } = useBench();
-  const classes = [...node.counts.keys()]
-    .filter((k) => node.counts[k] > 0)
-    .sort((a, b) => node.counts[b] - node.counts[a]);
+  const classes = commonest(node);
   const [low, high] = node.interval ?? [];
   return (
     <>

@@ -2,7 +2,7 @@ import { colour, count, counted, percent, rate, rateName, shade } from "../forma
 import { type Bench, useBench } from "../hooks";
 import { Bar } from "../parts/Bar";
 import { Icon } from "../parts/Icon";
-import type { Card } from "../types";
+import type { Card, Figures } from "../types";
 import { HEIGHT, type Placed, WIDTH } from "./layout";
 
 /** The colour of what a node predicts. */
@@ -22,6 +22,10 @@ export function NodeCard({ node, look, brief, marks, fold }: Props) {
   const { tree, at, select } = bench;
   const { card, parent } = node;
   const open = node.children.length > 0;
+  // Among many classes, a node is best described by the one that it predicts.
+  const own = tree.classes.length > 2 ? card.chosen : null;
+  const shown = (of: Figures) =>
+    rate(tree, own === null || !of.rows ? of.rate : of.counts[own] / of.rows);
   const tally =
     card.chosen === null
       ? counted(card.rows, "row")
@@ -59,11 +63,11 @@ export function NodeCard({ node, look, brief, marks, fold }: Props) {
       </div>
       <Bar of={card} />
       <div class="line rates">
-        <b>{rate(tree, card.rate)}</b>
-        <span class="cut soft grow">{rateName(tree)}</span>
+        <b>{shown(card)}</b>
+        <span class="cut soft grow">{own === null ? rateName(tree) : card.prediction}</span>
         {card.held.rows > 0 && (
           <span class="soft more" title={`On ${counted(card.held.rows, "holdout row")}`}>
-            holdout {rate(tree, card.held.rate)}
+            holdout {shown(card.held)}
           </span>
         )}
       </div>

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { count, counted } from "../format";
 import { useBench, useQuery } from "../hooks";
@@ -22,6 +23,7 @@ interface Props {
   /** The nodes that the selected row passes through. */
   path?: string[];
   hovered: Offer | null;
+  tool: ComponentChildren;
   fold(at: string, folded: boolean): void;
   grow(at: string, levels?: number): void;
 }
@@ -58,7 +60,7 @@ function useSearch() {
   return { box, found: new Set(found) };
 }
 
-export function TreePane({ layout, marks, embedded, path, hovered, fold, grow }: Props) {
+export function TreePane({ layout, marks, embedded, path, hovered, tool, fold, grow }: Props) {
   const bench = useBench();
   const { client, tree, work, at, select } = bench;
   const selected = layout.byAddress.get(at) ?? layout.nodes[0];
@@ -170,6 +172,7 @@ export function TreePane({ layout, marks, embedded, path, hovered, fold, grow }:
         <span class="soft size" title={KEYS}>
           {counted(tree.leaves, "leaf", "leaves")}, depth {tree.depth}
         </span>
+        {tool}
         <IconButton name="minus" label="Zoom out" onClick={keys["-"]} />
         <IconButton name="plus" label="Zoom in" onClick={keys["+"]} />
         <IconButton name="fit" label="Fit to screen" onClick={camera.fit} />

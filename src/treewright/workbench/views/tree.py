@@ -21,8 +21,8 @@ from treewright.model.split import Step, subject_at, walk
 from treewright.schema import level_of
 from treewright.tree import Tree
 
-MOST_OPEN = 1200
-"""A tree of more nodes starts with its lower levels folded."""
+_SMALL, _TOP, _MOST_OPEN = 90, 16, 1500
+"""A tree above the first size starts folded to the second, and unfolds at once up to the third."""
 
 _MOST_FOUND = 500
 
@@ -96,17 +96,20 @@ class Drawing:
             )
         return cards
 
-    def visible(self, folded: Collection[str], unfolded: Collection[str]) -> dict[str, Any]:
+    def visible(
+        self, folded: Collection[str], unfolded: Collection[str], whole: bool
+    ) -> dict[str, Any]:
         """Return the nodes that are not below a folded one, parents first."""
         depths = self.nodes.records["depth"]
-        open_levels = depths[MOST_OPEN] - 1 if len(depths) > MOST_OPEN else math.inf
+        most = _MOST_OPEN if whole or len(depths) <= _SMALL else _TOP
+        open_levels = max(depths[most] - 1, 1) if len(depths) > most else math.inf
         listed: list[tuple[int, Address]] = [(0, ())]
         for node, address in listed:
             key = key_of(address)
             if key not in folded and (len(address) < open_levels or key in unfolded):
                 children = enumerate(self.nodes.children(node))
                 listed += [(child, (*address, branch)) for branch, child in children]
-        return {"nodes": self.cards(listed), "marks": NOTES}
+        return {"nodes": self.cards(listed), "marks": NOTES, "large": len(depths) > _SMALL}
 
     def search(self, text: str) -> list[str]:
         """Return the nodes whose condition, prediction, action or note has some text."""

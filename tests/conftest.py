@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from browsing import chromium_path, launch
 from playwright.sync_api import sync_playwright
+from runtimes import needs
 
 REFERENCE = Path(
     os.environ.get("TREEWRIGHT_REFERENCE", Path(__file__).parents[2] / "shared/reference")
@@ -34,10 +35,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def browser():
-    if chromium_path() is None:
-        if os.environ.get("TREEWRIGHT_REQUIRE_BROWSER"):
-            pytest.fail("Chromium is required, and is not on the PATH.")
-        pytest.skip("Chromium is not on the PATH; TREEWRIGHT_CHROMIUM names its program.")
+    needs(chromium_path(), "Chromium, on the PATH or in TREEWRIGHT_CHROMIUM,")
     with sync_playwright() as playwright:
         browser = launch(playwright)
         yield browser

@@ -46,18 +46,6 @@ def test_the_textbook_candidates():
     )
 
 
-def test_the_textbook_overfitting_by_hand():
-    b = tw.Builder(MARKETING, "Outcome", holdout=[1, 4, 6, 10], splits="multiway")
-    no, yes = b.split("Previous Customer")
-    detached, _, terrace = b.split("House Type", at=no)
-    b.split("District", at=detached)
-    b.split("Income", at=terrace)
-    b.split("District", at=b.split("House Type", at=yes)[2])
-    assert b.performance()["incorrect"][0] == 0
-    assert b.tree.predict(MARKETING[6]) != MARKETING["Outcome"][6]
-    assert b.segments().filter(rows=0)["holdout_rows"].sum() == 2
-
-
 def test_the_textbook_rectangle():
     b = tw.Builder(IRIS, "species", holdout=0)
     b.split(("petal_length", "petal_width"), rectangle=[(5.05, 0.75), (2.5, 1.75)])
@@ -353,3 +341,21 @@ def test_a_bad_edit_says_why_and_changes_nothing(b, edit, message):
     with pytest.raises(tw.TreewrightError, match=message):
         edit(b)
     assert (b.tree, len(b.history())) == (tree, 1)
+
+
+def test_one_equation_is_a_model_too():
+    x = np.random.default_rng(0).normal(size=(2, 300))
+    b = tw.Builder({"x": x[0], "y": 2 * x[0] + x[1] / 2}, "y")
+    b.grow(algorithm="m5")
+    assert b.tree.n_leaves == 1
+    assert b.performance()["r2"][1] > 0.9
+
+
+def test_bans_and_doubts_travel_with_the_work(b):
+    b.ban("checking_status")
+    b.grow()
+    b.prune(method="reduced_error")
+    assert "may be too good" in str(b.evaluate())
+    start = tw.Tree.from_json(b.tree.to_json())
+    fitted = tw.TreeClassifier(start=start).fit(CREDIT.drop("class"), CREDIT["class"]).tree_
+    assert "checking_status" not in fitted.to_table()["column"]

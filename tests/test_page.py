@@ -269,3 +269,49 @@ def test_500_leaves_20_classes_and_long_names_by_keyboard(opened, tmp_path):
     expect(page.locator(".overview")).to_have_count(0)
     page.get_by_role("tree").press("Delete")
     expect(bench.node("1")).to_have_class(re.compile("leaf"))
+
+
+def test_rules_are_linked_to_the_tree_and_the_rows(opened):
+    bench = opened("--example", "credit")
+    page = bench.page
+    bench.press("Grow from here")
+    bench.tab("Rules")
+    page.locator(".rows tbody tr").nth(2).click()
+    expect(page.locator(".facts")).to_contain_text("leaf 3")
+    bench.choose("Which rules", "order")
+    page.locator(".rows tbody tr").first.click()
+    expect(page.locator(".node.found").first).to_be_visible()
+    bench.press("Edit as text")
+    bench.field("Your rules").fill("if age <= 25 then bad\nif duration > oops then bad")
+    bench.press("Score")
+    expect(page.locator(".rule-list")).to_contain_text("Line 2")
+    bench.field("Your rules").fill("if age <= 25 then bad\nif duration < 12 then good")
+    bench.press("Score", "Rows of rule 1")
+    credit = tw.example("credit")
+    expect(page.locator(".dock")).to_contain_text(f"of {(credit['age'] <= 25).sum()}")
+    bench.tab("Rules")
+    bench.press("Make it the tree")
+    assert exported(bench).rules()[0] == "if age ≤ 25 then bad"
+    bench.button("Export").click()
+    bench.field("SQL dialect").select_option("mysql")
+    assert "WHEN `age` <= 25 THEN 'bad'" in bench.download("SQL").read_text()
+    assert bench.download("Export", "Segments, Excel").read_bytes()[:2] == b"PK"
+    assert "Use given rules" in bench.download("Export", "Report").read_text()
+
+
+def test_an_unreadable_cut_is_not_made_and_a_note_is_kept_as_it_is_typed(opened):
+    bench = opened("--example", "credit")
+    bench.press("Edit a split by credit_amount")
+    bench.field("Cut 1").fill("three")
+    bench.press("Make the split")
+    expect(bench.page.locator(".node")).to_have_count(1)
+    bench.field("Cut 1").fill("3,000")
+    bench.press("Make the split")
+    expect(bench.node("0")).to_contain_text("credit_amount ≤ 3000")
+    bench.tab("Decide")
+    for words in ("Agreed", " on Monday"):
+        bench.page.get_by_label("Note").press_sequentially(words)
+        expect(bench.page.locator(".noted")).to_have_attribute("title", re.compile(f"{words}$"))
+    bench.page.reload()
+    saved = tw.Builder.load(bench.download("Save"))
+    assert (len(saved.history()), saved.tree.to_table()["note"][0]) == (3, "Agreed on Monday")

@@ -69,8 +69,9 @@ def test_uploads_are_limited_and_stay_on_the_shelf(ask):
     assert ask("/upload?name=a.csv", "", Content_Length=str(3 << 30))[0] == 413
     assert ask("/call/state", "", Content_Length=str(17 << 20))[0] == 413
     assert ask("/upload?name=../../../out.csv", "a,b\n1,2\n")[0] == 200
-    (kept,) = ask.home.parent.rglob("*out.csv")
+    (kept,) = ask.home.rglob("*out.csv")
     assert kept.parent.parent == ask.home / "tables"
+    assert not (ask.home.parent / "out.csv").exists()
 
 
 def call(session, command, **arguments):
@@ -171,3 +172,24 @@ def test_open_names_what_is_wrong(arguments, message, capsys):
 def test_a_port_in_use(ask, capsys):
     assert run(["open", "--no-browser", "--port", str(ask.address.port)]) == 2
     assert "Choose another --port" in capsys.readouterr().err
+
+
+def test_changing_the_columns_keeps_everything_else_and_is_resumed():
+    desk, wanted = Desk(), {"test": 0.2}
+    desk.open(None, Source(example="credit"), wanted, fresh=False)
+    b = desk.work
+    b.ban("checking_status")
+    b.split("duration")
+    b.positive = "good"
+    b.open_test()
+    call(desk, "set_up", again=True)
+    setup = {"target": "class", "task": "classification", "holdout": 0.3, "test": 0.2}
+    assert "prune" in call(desk, "begin", setup=setup | {"drop": ["duration"]})["error"]
+    assert "error" not in call(desk, "begin", setup=setup | {"drop": ["age"]})
+    again = Desk()
+    again.open(None, Source(example="credit"), wanted, fresh=False)
+    for new in (desk.work, again.work):
+        assert "age" not in new.tree.schema.names
+        assert (new.banned, new.positive, new.caveats) == (b.banned, "good", [])
+        assert new.history().equals(b.history())
+        assert new.performance().equals(b.performance())

@@ -64,47 +64,25 @@ def test_the_id3_tree():
     assert (tree.n_nodes, tree.n_leaves, tree.depth) == (8, 5, 2)
 
 
-def test_a_larger_tree_fits_the_training_rows_as_well_and_the_held_out_rows_worse(tmp_path):
+def test_a_larger_tree_fits_the_training_rows_as_well_and_the_held_out_rows_worse():
     held = np.isin(np.arange(1, 15), [2, 5, 7, 11])
     training, test = (X.filter(~held), Y.filter(~held)), (X.filter(held), Y.filter(held))
     small = tw.TreeClassifier(algorithm="id3").fit(X.drop("Date"), Y).tree_
     assert tw.evaluate(small, *training).accuracy == tw.evaluate(small, *test).accuracy == 1
-    # The large tree, written as a file by hand, then counted.
-    tests = [
-        "Previous Customer",
-        "House Type",
-        "House Type",
-        "District",
-        None,
-        "Income",
-        None,
-        None,
-        "District",
-    ]
-    levels = {column.name: column.levels for column in small.schema.columns}
-    small.save(tmp_path / "m.json")
-    file, nodes, first = json.loads((tmp_path / "m.json").read_text()), [], 1
-    for index, name in enumerate(tests + [None] * 8):
-        nodes.append({"id": index, "weight": 0, "counts": [0, 0], "value": [0.5, 0.5]})
-        if name:
-            count = len(levels[name])
-            split = {
-                "levels": levels[name],
-                "branches": [*range(count), 0],
-                "blank": np.eye(count)[0].tolist(),
-            }
-            nodes[-1] |= {
-                "split": {"column": name, **split},
-                "children": [*range(first, first + count)],
-            }
-            first += count
-    (tmp_path / "m.json").write_text(json.dumps(file | {"nodes": nodes}))
-    large = tw.load(tmp_path / "m.json").recount(*training)
+    b = tw.Builder(X.with_columns(Y), Y.name, holdout=held, splits="multiway")
+    no, yes = b.split("Previous Customer")
+    detached, _, terrace = b.split("House Type", at=no)
+    b.split("District", at=detached)
+    b.split("Income", at=terrace)
+    b.split("District", at=b.split("House Type", at=yes)[2])
+    large = b.tree
     assert tw.evaluate(large, *training).accuracy == 1
     weights = dict(large.to_table().select("leaf", "weight").rows())
     assert [weights[leaf] == 0 for leaf in large.apply(test[0])] == [True, False, False, True]
     assert (large.predict(test[0]) == test[1].to_numpy())[1:3].tolist() == [True, False]
-    assert large.prune("reduced_error", *test).n_leaves < large.n_leaves
+    learned = tw.Tree.from_json(large.to_json().replace('"by": "hand"', '"by": "id3"'))
+    assert large.prune("reduced_error", *test) == large
+    assert learned.prune("reduced_error", *test).n_leaves < large.n_leaves
 
 
 J48_FILES = """breast-cancer contact-lenses credit-g diabetes glass ionosphere

@@ -133,3 +133,17 @@ def test_a_damaged_file_gives_only_our_errors(saved):
         saved[1].write_text(content)
         with pytest.raises(tw.FileError, match=message):
             tw.Builder.load(saved[1])
+
+
+@pytest.mark.filterwarnings("ignore::treewright.TreewrightWarning")
+def test_rows_that_leave_and_return_get_their_sets_back(saved):
+    b, path = saved
+    for rows in (600, 300, 1000):
+        again = tw.Builder.load(path, CREDIT[:rows])
+        again.save(path)
+    assert again.sets.equals(b.sets)
+
+
+def test_rows_that_cannot_be_traced_are_warned_of(saved):
+    with pytest.warns(tw.TreewrightWarning, match="could not be traced"):
+        assert tw.Builder.load(saved[1], CREDIT.sort("age").drop("age")).caveats

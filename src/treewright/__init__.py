@@ -14,9 +14,12 @@ if TYPE_CHECKING:
     from treewright.errors import SuspectColumnWarning as SuspectColumnWarning
     from treewright.errors import TreewrightError as TreewrightError
     from treewright.errors import TreewrightWarning as TreewrightWarning
+    from treewright.estimators import RuleClassifier as RuleClassifier
     from treewright.estimators import TreeClassifier as TreeClassifier
     from treewright.estimators import TreeRegressor as TreeRegressor
     from treewright.evaluation.report import Evaluation as Evaluation
+    from treewright.ruleset import Rules as Rules
+    from treewright.takeover import from_sklearn as from_sklearn
     from treewright.tree import Tree as Tree
     from treewright.tree import load as load
 
@@ -28,6 +31,8 @@ _HOMES = {
     "DataError": "errors",
     "Evaluation": "evaluation.report",
     "FileError": "errors",
+    "RuleClassifier": "estimators",
+    "Rules": "ruleset",
     "SettingError": "errors",
     "SuspectColumnWarning": "errors",
     "Tree": "tree",
@@ -37,6 +42,7 @@ _HOMES = {
     "TreewrightWarning": "errors",
     "evaluate": "assess",
     "example": "data.examples",
+    "from_sklearn": "takeover",
     "load": "tree",
     "read_table": "data.read",
 }

@@ -15,7 +15,7 @@ from treewright.evaluation.compare import (
 )
 from treewright.evaluation.report import Evaluation
 from treewright.evaluation.trials import Design, plain_settings
-from treewright.settings import ClassSettings, Settings, check
+from treewright.settings import ClassSettings, RuleSettings, Settings, check
 from treewright.tree import Tree
 
 Model: TypeAlias = Settings | Tree
@@ -37,6 +37,8 @@ def _named(models: Model | Sequence[Model] | Mapping[str, Model]) -> dict[str, M
         )
         for m in named.values()
     }
+    if any(isinstance(model, RuleSettings) for model in named.values()):
+        raise SettingError("evaluate scores trees. For rules, use scikit-learn's cross_validate.")
     if len(kinds) != 1 or not all(isinstance(model, Settings | Tree) for model in named.values()):
         raise SettingError(
             "evaluate takes a TreeClassifier, a TreeRegressor or a Tree, or a list or dict of "

@@ -10,13 +10,16 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from treewright.arrays import Array
+from treewright.data.dataset import Dataset
 from treewright.data.encode import encode
 from treewright.learn.assemble import importances
 from treewright.learn.fit import fit_and_advise
 from treewright.learn.plan import criterion_of
 from treewright.learn.predict import Arrivals
 from treewright.learn.search import criterion_code
-from treewright.settings import ClassSettings, Settings, check
+from treewright.rules.rule import Firing
+from treewright.ruleset import Rules, learn_rules
+from treewright.settings import ClassSettings, RuleSettings, Settings, check, described
 from treewright.tree import Tree
 
 
@@ -33,12 +36,20 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
             warnings.warn(message, DataConversionWarning, stacklevel=2)
         data = encode(X, y, sample_weight, settings)
-        self.tree_ = Tree(fit_and_advise(data, settings), data.schema)
+        self._learn(data, settings)
         self.n_features_in_ = len(data.schema.columns)
         self.__dict__.pop("feature_names_in_", None)
         if data.schema.named:
             self.feature_names_in_ = np.array(data.schema.names, object)
         return self
+
+    def _learn(self, data: Dataset, settings: Settings) -> None:
+        self.tree_ = Tree(
+            fit_and_advise(data, settings),
+            data.schema,
+            described(settings),
+            getattr(settings.start, "banned", ()),
+        )
 
     def _fitted(self) -> Tree:
         if "tree_" not in vars(self):
@@ -96,6 +107,44 @@ class TreeClassifier(ClassifierMixin, ClassSettings, _TreeEstimator):  # type: i
     def predict_proba(self, X: Any) -> Array:
         """Return each row's probability of each of `classes_`."""
         return self._route(X).values(self.tree_.schema)
+
+
+class RuleClassifier(ClassifierMixin, RuleSettings, _TreeEstimator):  # type: ignore[misc]
+    """A few short rules, `rules_`, pruned from the rules of a tree, `tree_`.
+
+    >>> import treewright as tw
+    >>> table = tw.example("iris")
+    >>> tw.RuleClassifier().fit(table.drop("species"), table["species"]).rules_[0]
+    'if petal_width ≤ 0.6 then setosa'
+    """
+
+    rules_: Rules
+
+    def _learn(self, data: Dataset, settings: Settings) -> None:
+        self.tree_, self.rules_ = learn_rules(data, self)
+
+    @property
+    def classes_(self) -> Array:
+        """The classes, sorted."""
+        return self._fitted().classes
+
+    def _fire(self, X: Any) -> Firing:
+        self._fitted()
+        return self.rules_._fire(X, type(self).__name__)
+
+    def predict(self, X: Any) -> Array:
+        """Return each row's class."""
+        firing = self._fire(X)
+        return self.rules_._predicted(firing)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Return each row's probability of each of `classes_`."""
+        firing = self._fire(X)
+        return self.rules_._chances(firing)
+
+    def apply(self, X: Any) -> Array:
+        """Return the number of the rule that decides each row. The default has the last."""
+        return self._fire(X).decider + 1
 
 
 class TreeRegressor(RegressorMixin, Settings, _TreeEstimator):  # type: ignore[misc]

@@ -5,11 +5,12 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, TypeAlias, TypeVar
 
 from treewright.errors import FileError, listing
 
 PathLike: TypeAlias = str | os.PathLike[str]
+Content = TypeVar("Content", bound=str | bytes)
 
 
 def existing(path: PathLike) -> Path:
@@ -27,6 +28,22 @@ def existing(path: PathLike) -> Path:
     except OSError as error:
         raise FileError(f"Cannot read {str(file)!r}: {error.strerror}.") from None
     return file
+
+
+def text_of(content: bytes) -> tuple[str, str] | None:
+    """Return some bytes as text, with the name of their encoding; None if they are not text."""
+    from charset_normalizer import from_bytes  # noqa: PLC0415
+
+    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    return None if best is None else (str(best), best.encoding)
+
+
+def written(content: Content, path: PathLike | None) -> Content:
+    """Write text or bytes to a path, if there is one, and return them."""
+    if path is not None:
+        with replacing(path) as stream:
+            stream.write(content.encode() if isinstance(content, str) else content)
+    return content
 
 
 @contextmanager

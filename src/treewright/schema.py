@@ -1,5 +1,6 @@
 """What a tree knows about its columns and its target."""
 
+import re
 from collections.abc import Collection
 from functools import cached_property
 from typing import Annotated, Literal, TypeAlias
@@ -17,8 +18,11 @@ Label: TypeAlias = str | int | float | bool
 LEVELLED: frozenset[Kind] = frozenset({"nominal", "ordered", "boolean"})
 BOOLEAN_LEVELS = ("false", "true")
 
+_NUMERAL = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d*)?")
+_TRIFLE = 1e-13
 
-class Column(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+
+class Column(Struct, frozen=True, cache_hash=True, omit_defaults=True, forbid_unknown_fields=True):
     """One column that a tree may test.
 
     Dates count days since 1970, and the other kinds of time count microseconds.
@@ -49,13 +53,26 @@ class Target(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         """The costs, or 1 for every mistake."""
         return np.array(self.costs) if self.costs else 1 - np.eye(len(self.classes))
 
+    @property
+    def labels(self) -> Array:
+        """The classes as an array."""
+        text = any(isinstance(label, str) for label in self.classes)
+        return np.array(self.classes, object if text else None)
+
+    def merits(self, chances: Array) -> Array:
+        """Return what is maximised in each row: a class's chance, or minus a prediction's cost.
+
+        Each class loses a trifle for its place, so that rounding never decides a tie.
+        """
+        merits = chances
+        if self.costs:  # plain sums: a matrix product may round one row and many differently
+            costs = self.cost_matrix / (np.abs(self.cost_matrix).max() or 1)
+            merits = -np.asarray(sum(chances[:, [k]] * row for k, row in enumerate(costs)))
+        return np.asarray(merits - _TRIFLE * np.arange(chances.shape[1]))
+
     def decide(self, chances: Array) -> Array:
         """Return the position of the likeliest class in each row, or of the cheapest prediction."""
-        if not self.costs:
-            return np.asarray(chances.argmax(axis=1))
-        # Plain sums, because a matrix product may round one row and many rows differently.
-        expected = sum(chances[:, [k]] * row for k, row in enumerate(self.cost_matrix))
-        return np.asarray(np.argmin(expected, axis=1))
+        return np.asarray(self.merits(chances).argmax(axis=1))
 
 
 class Schema(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -83,14 +100,19 @@ class Schema(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_
         return {name: position for position, name in enumerate(self.names)}
 
     def trimmed(self, needed: Collection[int]) -> "Schema":
-        """Return the schema without the levels of other columns, which may be names or ids."""
+        """Return the schema without the levels of other nominal columns: they may be names."""
         columns = tuple(
             structs.replace(column, levels=())
-            if column.levels and position not in needed
+            if column.kind == "nominal" and position not in needed
             else column
             for position, column in enumerate(self.columns)
         )
         return Schema(self.target, columns, self.named)
+
+
+def is_numeral(text: str) -> bool:
+    """Return whether a level is a plain number, and not a code such as 007."""
+    return len(text) < 16 and _NUMERAL.fullmatch(text) is not None
 
 
 def level_of(label: object) -> str:

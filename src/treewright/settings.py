@@ -217,6 +217,14 @@ class ClassSettings(Settings):
     )
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
+class RuleSettings(ClassSettings):
+    """How to learn a tree, and then rules from it."""
+
+    algorithm: str = setting(one_of(*ALGORITHMS), "The preset of the tree.", "c45")
+    conflicts: str = setting(one_of("order", "vote"), "How rules that differ are settled.", "order")
+
+
 DECLARED = {declared.name: declared for declared in fields(ClassSettings)}
 
 
@@ -244,10 +252,23 @@ def read_setting(name: str, text: str, shown_as: str) -> Any:
 def check(settings: Settings) -> None:
     """Refuse any setting whose value is not allowed."""
     for declared in fields(settings):
-        check_one(declared.name, getattr(settings, declared.name))
+        if (value := getattr(settings, declared.name)) is not declared.default:
+            require(declared.name, value, declared.metadata["allowed"])
 
 
 def check_one(name: str, value: Any) -> None:
     """Refuse a value that one setting does not allow."""
     if value is not DECLARED[name].default:
         require(name, value, DECLARED[name].metadata["allowed"])
+
+
+def described(settings: Settings) -> dict[str, str]:
+    """Return the algorithm, and each other setting that shapes the tree and was changed."""
+    changed = {
+        declared.name: "a given tree" if declared.name == "start" else str(value)
+        for declared in fields(settings)
+        if (value := getattr(settings, declared.name)) is not None
+        and declared.name != "n_jobs"
+        and repr(value) != repr(declared.default)
+    }
+    return {"algorithm": settings.algorithm, **changed}

@@ -5,16 +5,16 @@ Modules that load Numba or Polars are imported where they are used, so that prin
 tree stays quick.
 """
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from treewright.arrays import Array
 from treewright.errors import TreewrightError, counted
 from treewright.export.text import text
-from treewright.files import PathLike, existing, replacing
+from treewright.files import PathLike, existing, written
 from treewright.model import file
+from treewright.model.file import HELD_OUT
 from treewright.model.nodes import Nodes
 from treewright.model.split import Split, split_at
 from treewright.parallel import GRAIN, thread_count
@@ -25,7 +25,11 @@ if TYPE_CHECKING:
     import polars as pl
 
     from treewright.data.dataset import Dataset
+    from treewright.data.match import Surprises
     from treewright.learn.predict import Arrivals
+    from treewright.ruleset import Rules
+
+_MOST_DRAWN = 200
 
 
 class Tree:
@@ -35,8 +39,30 @@ class Tree:
     of dicts, or one dict. Columns are matched by name, or by position if they have no names.
     """
 
-    def __init__(self, nodes: Nodes, schema: Schema) -> None:
-        self._nodes, self._schema = nodes, schema
+    def __init__(
+        self,
+        nodes: Nodes,
+        schema: Schema,
+        about: Mapping[str, str] | None = None,
+        banned: tuple[str, ...] = (),
+    ) -> None:
+        self._nodes, self._schema, self._about = nodes, schema, dict(about or {})
+        self._banned = banned
+
+    @property
+    def banned(self) -> tuple[str, ...]:
+        """The columns that a person ruled out. They stay out when learning starts from here."""
+        return self._banned
+
+    @property
+    def about(self) -> dict[str, str]:
+        """How the tree was made: its settings, and any later steps."""
+        return dict(self._about)
+
+    def _after(self, nodes: Nodes, step: str) -> "Tree":
+        about = {name: text for name, text in self._about.items() if name != HELD_OUT}
+        about["then"] = f"{about['then']}, {step}" if "then" in about else step
+        return Tree(nodes, self._schema, about, self._banned)
 
     @property
     def nodes(self) -> Nodes:
@@ -66,14 +92,19 @@ class Tree:
     @cached_property
     def classes(self) -> Array:
         """The classes, in the order of the columns of `predict_proba`. Empty for numbers."""
-        labels = self._schema.target.classes
-        return np.array(labels, object if any(isinstance(label, str) for label in labels) else None)
+        return self._schema.target.labels
 
     @cached_property
     def _decisions(self) -> Array:
         return self._nodes.decisions(self._schema.target)
 
-    def _route(self, rows: Any, n_jobs: int | None, owner: str = "the tree") -> "Arrivals":
+    def _route(
+        self,
+        rows: Any,
+        n_jobs: int | None,
+        owner: str = "the tree",
+        surprises: "Surprises | None" = None,
+    ) -> "Arrivals":
         from treewright.data.frames import frame_of
         from treewright.data.match import match
         from treewright.learn.predict import route
@@ -81,7 +112,9 @@ class Tree:
         frame = frame_of(rows)
         threads = thread_count(n_jobs) if frame.n_rows * 8 > GRAIN else 1
         return route(
-            self._nodes, match(frame, self._schema, self._nodes.columns, threads, owner), threads
+            self._nodes,
+            match(frame, self._schema, self._nodes.columns, threads, owner, surprises),
+            threads,
         )
 
     def _predicted(self, arrivals: "Arrivals") -> Array:
@@ -102,11 +135,13 @@ class Tree:
         """Return the number of each row's leaf, as printed. A spread row gets its main leaf."""
         return self._nodes.leaf_numbers.take(self._route(rows, n_jobs).leaves)
 
-    def predict_table(self, rows: Any, *, n_jobs: int | None = None) -> "pl.DataFrame":
-        """Return each row's `prediction`, its probability `p_<class>` of each class, and `leaf`."""
+    def predict_table(
+        self, rows: Any, *, reasons: bool = False, n_jobs: int | None = None
+    ) -> "pl.DataFrame":
+        """Return each row's `prediction`, `p_<class>`, `leaf`, any `action`, and maybe `reason`."""
         from treewright.export.table import prediction_table
 
-        return prediction_table(self._schema, self._route(rows, n_jobs))
+        return prediction_table(self._schema, self._route(rows, n_jobs), reasons)
 
     def _encoded(self, X: Any, y: Any, sample_weight: Any) -> "Dataset | None":
         from treewright.data.encode import encode_like
@@ -120,7 +155,7 @@ class Tree:
         from treewright.learn.pruning.by_name import recounted
 
         data = self._encoded(X, y, sample_weight)
-        return Tree(recounted(self._nodes, self._schema, data), self._schema)
+        return self._after(recounted(self._nodes, self._schema, data), "recounted")
 
     def prune(
         self,
@@ -142,7 +177,9 @@ class Tree:
 
         settings = ClassSettings(ccp_alpha=ccp_alpha, ccp_risk=ccp_risk, confidence=confidence)
         data = self._encoded(X, y, sample_weight)
-        return Tree(pruned(method, self._nodes, self._schema, data, settings), self._schema)
+        return self._after(
+            pruned(method, self._nodes, self._schema, data, settings), f"pruned by {method}"
+        )
 
     def subtrees(
         self,
@@ -171,6 +208,59 @@ class Tree:
             )
         return split_at(self._nodes, self._schema, node)
 
+    def rules(self) -> "Rules":
+        """Return one rule for each leaf."""
+        from treewright.ruleset import Rules
+
+        return Rules._of_tree(self)
+
+    def segments(self, *, positive: Any = None) -> "pl.DataFrame":
+        """Return one row for each leaf, the highest rate of a class, or highest mean, first."""
+        from treewright.export.segments import positive_of, segment_table
+
+        return segment_table(
+            self._nodes, self._schema, positive_of(self._nodes, self._schema, positive)
+        )
+
+    def drift(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, positive: Any = None
+    ) -> "pl.DataFrame":
+        """Compare new rows with the training rows, leaf by leaf. The sum of `psi` is the index."""
+        from treewright.evaluation.drift import drift
+
+        return drift(self._nodes, self._schema, X, y, sample_weight, positive)
+
+    def unspread(self) -> "Tree":
+        """Return a tree that sends each blank down the heaviest branch, not down several."""
+        from treewright.learn.surgery import unspread
+
+        return self._after(unspread(self._nodes), "blanks sent down the heaviest branches")
+
+    def export(self, format: str, path: PathLike | None = None, **options: Any) -> Any:
+        """Return the tree in another format, as text or bytes, and write it to any `path`.
+
+        The formats are "sql", "python", "pmml", "onnx", "svg", "dot", "mermaid", "csv" and "xlsx".
+        """
+        from treewright.export.formats import export
+        from treewright.export.plan import Exported
+
+        return written(export(Exported(self._nodes, self._schema), format, options), path)
+
+    def report(
+        self,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        path: PathLike | None = None,
+        positive: Any = None,
+        title: str | None = None,
+    ) -> str:
+        """Return a report as one HTML page, with an evaluation on any rows that are given."""
+        from treewright.reporting import tree_report
+
+        return written(tree_report(self, self._encoded(X, y, sample_weight), positive, title), path)
+
     def to_table(self) -> "pl.DataFrame":
         """Return one row for each node, in the order in which the tree is printed."""
         from treewright.export.table import node_table
@@ -185,7 +275,7 @@ class Tree:
 
     def to_json(self) -> str:
         """Return what `save` writes."""
-        return file.encode(self._nodes, self._schema).decode()
+        return file.encode(self._nodes, self._schema, self._about, self._banned).decode()
 
     @staticmethod
     def from_json(content: str) -> "Tree":
@@ -194,9 +284,7 @@ class Tree:
 
     def save(self, path: PathLike) -> None:
         """Write the tree to a JSON file that `load` reads."""
-        content = file.encode(self._nodes, self._schema)
-        with replacing(path) as stream:
-            stream.write(content)
+        written(self.to_json(), path)
 
     def __str__(self) -> str:
         return self.to_text()
@@ -207,6 +295,11 @@ class Tree:
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(self.to_text())
+
+    def _repr_svg_(self) -> str:
+        depths = self._nodes.records["depth"]
+        shown = max(int(depths[_MOST_DRAWN]) - 1, 1) if len(depths) > _MOST_DRAWN else None
+        return str(self.export("svg", max_depth=shown))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tree) or self._nodes != other._nodes:
@@ -219,7 +312,10 @@ class Tree:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickles hold the versioned file, so that they too keep opening in later releases.
-        return _from_bytes, (file.encode(self._nodes, self._schema), "the pickle")
+        return _from_bytes, (
+            file.encode(self._nodes, self._schema, self._about, self._banned),
+            "the pickle",
+        )
 
 
 def _from_bytes(content: bytes, name: str) -> Tree:

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { download, Exports } from "./Exports";
 import { useBench } from "./hooks";
 import { Swatch } from "./parts/Bar";
 import { Button, Menu, Select } from "./parts/controls";
@@ -12,11 +13,6 @@ const PRUNERS = [
   ["reduced_error", "Reduced error", "Removes each split that does not help on the holdout rows"],
   ["pessimistic", "Pessimistic", "C4.5's estimate, from the training rows alone"],
   ["mdl", "Shortest description", "Keeps the splits that save bits, on the training rows alone"],
-];
-const EXPORTS = [
-  ["model", "Model", "For treewright predict and tw.load"],
-  ["script", "Python script", "The edits that rebuild this tree"],
-  ["text", "Text", "The tree as it is printed"],
 ];
 
 interface Props {
@@ -76,13 +72,6 @@ function Items({ items, choose }: { items: string[][]; choose(value: string): vo
 
 function Actions({ work, growth, setGrowth, grow }: Props & { work: Work }) {
   const { client, tree, at } = useBench();
-  const download = async (what: string) => {
-    const file = await client.ask<{ name: string; content: string }>("download", { what });
-    if (!file) return;
-    const href = URL.createObjectURL(new Blob([file.content]));
-    Object.assign(document.createElement("a"), { href, download: file.name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  };
   const fields = (main: boolean) => (
     <Fields
       {...{ growth, setGrowth }}
@@ -139,14 +128,11 @@ function Actions({ work, growth, setGrowth, grow }: Props & { work: Work }) {
         )}
       </Menu>
       <Button
-        onClick={() => download("work")}
+        onClick={() => download(client, { what: "work" })}
         title="Download the work, with its sets, notes and history"
       >
         Save
       </Button>
-      <Menu label="Export">
-        {(close) => <Items items={EXPORTS} choose={closing(close, download)} />}
-      </Menu>
     </>
   );
 }
@@ -192,6 +178,7 @@ export function Toolbar(props: Props) {
       )}
       <span class="grow" />
       {work && <Actions {...props} work={work} />}
+      <Menu label="Export">{(close) => <Exports close={close} />}</Menu>
       {props.theme}
     </header>
   );

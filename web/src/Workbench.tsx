@@ -8,7 +8,7 @@ import { Side } from "./side/Side";
 import { Toolbar } from "./Toolbar";
 import { ancestors, layOut } from "./tree/layout";
 import { TreePane } from "./tree/TreePane";
-import type { Card, Offer, Settings, State, TreeFacts } from "./types";
+import type { Card, Offer, RuleChoice, Settings, State, TreeFacts } from "./types";
 
 interface Props {
   client: Client;
@@ -44,6 +44,7 @@ export function Workbench({ client, state, tree, embedded, theme }: Props) {
   const [folds, setFolds] = useState<Record<string, boolean>>({});
   const [whole, setWhole] = useState(false);
   const [row, setRow] = useState<number | null>(null);
+  const [chosenRule, setChosenRule] = useState<{ rule: RuleChoice; revision: number } | null>(null);
   const [hovered, setHovered] = useState<Offer | null>(null);
   const [growth, setGrowth] = useState<Settings>({});
   const ref = useUndoKeys(client, embedded);
@@ -66,6 +67,10 @@ export function Workbench({ client, state, tree, embedded, theme }: Props) {
   const revision = drawn.revision ?? state.revision;
   const at = ancestors(wanted).findLast((own) => layout?.byAddress.has(own)) ?? "";
   const path = useAnswer<string[]>(client, revision, "path", row === null ? null : { row });
+  // A rule's place means nothing once the tree has changed.
+  const rule = chosenRule?.revision === revision ? chosenRule.rule : null;
+  const setRule = (own: RuleChoice | null) => setChosenRule(own && { rule: own, revision });
+  const ruled = useAnswer<string[]>(client, revision, "rule_leaves", rule && { choice: rule });
   const unfold = (addresses: string[]) =>
     setFolds((old) => ({ ...old, ...Object.fromEntries(addresses.map((own) => [own, false])) }));
   const select = (address: string) => {
@@ -106,6 +111,7 @@ export function Workbench({ client, state, tree, embedded, theme }: Props) {
               {...{ layout, embedded, hovered, grow }}
               marks={drawn.data.marks}
               path={path.data}
+              ruled={ruled.data}
               tool={
                 drawn.data.large && (
                   <Button
@@ -121,7 +127,7 @@ export function Workbench({ client, state, tree, embedded, theme }: Props) {
               }
               fold={(address, folded) => setFolds({ ...folds, [address]: folded })}
             />
-            {work && <Dock work={work} row={row} setRow={setRow} />}
+            {work && <Dock {...{ work, row, setRow, rule, setRule }} />}
           </div>
           <Side grow={grow} setHovered={setHovered} />
         </BenchContext.Provider>

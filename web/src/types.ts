@@ -63,6 +63,13 @@ export interface Wish {
   blank?: number | string | null;
 }
 
+/** A list of rules, and the place of one in it. Place -1 stands for the conflicts. */
+export interface RuleChoice {
+  kind: string;
+  text: string;
+  place: number;
+}
+
 export interface TreeFacts {
   target: string;
   classes: string[];
@@ -71,6 +78,7 @@ export interface TreeFacts {
   leaves: number;
   depth: number;
   costs: number[][];
+  spreads: boolean;
 }
 
 export interface Work {

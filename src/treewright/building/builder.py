@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from treewright.building import choices, edits, history, workfile
+from treewright.building import choices, edits, history, outputs, workfile
 from treewright.building.given import Wish, granted
 from treewright.building.history import Step, plain
 from treewright.building.performance import Answers, sets_of, summary
@@ -17,15 +17,16 @@ from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING, positions,
 from treewright.building.segments import segments
 from treewright.building.state import Moment, State, address_of
 from treewright.building.table import Table
+from treewright.classes import class_of_interest
 from treewright.data.ids import id_columns
 from treewright.data.read import as_text
 from treewright.errors import SettingError, counted, warn
-from treewright.evaluation.compare import Finished, class_of_interest, on_test_rows
 from treewright.evaluation.report import Evaluation
 from treewright.export.sentences import sentence
-from treewright.files import PathLike, existing, replacing
+from treewright.files import PathLike, existing, written
 from treewright.model.nodes import WEIGHT, Address
 from treewright.model.paths import path_to
+from treewright.ruleset import Rules
 from treewright.schema import Label
 from treewright.settings import check_one, require, whole
 from treewright.tree import Tree
@@ -80,6 +81,8 @@ class Builder:
         pool = Pool(table, setup, costs)
         state = edits.first_state(pool, start)
         given = {} if banned is None else {"banned": _names(banned)}
+        if banned is None and start is not None:
+            banned = [name for name in start.banned if name in state.tree.schema.positions]
         if banned is None:  # columns that only name the rows
             rows, kinds = pool.training(state.roles), settings.get("kinds") or {}
             banned = [n for c in id_columns(rows) if (n := rows.schema.names[c]) not in kinds]
@@ -129,7 +132,7 @@ class Builder:
     @property
     def tree(self) -> Tree:
         """The tree as it stands."""
-        return self._moment.state.tree
+        return self._moment.tree
 
     @property
     def banned(self) -> tuple[str, ...]:
@@ -149,7 +152,9 @@ class Builder:
     @positive.setter
     def positive(self, label: Any) -> None:
         if self._pool.classify:
-            self._positive = class_of_interest(self._moment.counted, label)
+            self._positive = class_of_interest(
+                self._moment.counted.class_totals(), self._pool.target.classes, label
+            )
             self._changed()
 
     def split(
@@ -223,6 +228,14 @@ class Builder:
             moment, address, where = self._at(at)
             state = edits.note(moment, address, text)
             self._take(state, f"Note on {where}", "note", {"text": text or "", "at": address})
+
+    def use_rules(self, text: str) -> None:
+        """Put the tree of some rules, in the syntax that they print in, in place of this one."""
+        text = str(text) if isinstance(text, Rules) else text
+        with self._lock:
+            self._take(
+                edits.from_rules(self._moment, text), "Use given rules", "use_rules", {"text": text}
+            )
 
     def _ban(self, edit: str, columns: tuple[str | Sequence[str], ...]) -> None:
         names = [name for given in columns for name in _names(given)]
@@ -325,24 +338,32 @@ class Builder:
         """Return the nested subtrees by size and error. `prune(ccp_alpha=...)` picks one."""
         return pl.DataFrame(self._moment.subtrees())
 
-    def _evaluate(self, role: int) -> Evaluation:
-        moment = self._moment
-        if len(rows := moment.others(role)) == 0:
-            raise SettingError(
-                f"There are no {ROLES[role]} rows. Give the Builder {ROLES[role]}=0.2."
-            )
-        return on_test_rows({"tree": Finished(moment.nodes, rows, moment.counted)}, self.positive)
-
     def evaluate(self) -> Evaluation:
         """Return the full report on the holdout rows."""
-        return self._evaluate(HOLDOUT)
+        return outputs.evaluation(self._moment, HOLDOUT, self.positive)
 
     def open_test(self) -> Evaluation:
         """Unseal the test set, and return the full report on it. Undo does not seal it again."""
-        result = self._evaluate(TEST)
+        result = outputs.evaluation(self._moment, TEST, self.positive)
         self._edits_since_test = self._edits_since_test or 0
         self._changed()
         return result
+
+    @property
+    def caveats(self) -> list[str]:
+        """Why the holdout or the test score may be too good."""
+        return outputs.caveats(self._moment, self._edits_since_test)
+
+    def export(self, format: str, path: PathLike | None = None, **options: Any) -> Any:
+        """As `Tree.export`, but the segments have their holdout figures."""
+        return written(outputs.exported(self._moment, self._positive, format, options), path)
+
+    def report(self, path: PathLike | None = None, *, title: str | None = None) -> str:
+        """Return the tree's report as HTML, with the held-out scores and the steps."""
+        steps = [step.summary for step in self._steps[1 : self._position + 1]]
+        return written(
+            outputs.report(self._moment, steps, self._edits_since_test, self.positive, title), path
+        )
 
     def _to_bytes(self) -> bytes:
         extras = workfile.Extras(self._position, self.positive, self._edits_since_test)
@@ -353,13 +374,16 @@ class Builder:
         source, content = self._pool.table.source.path, self._to_bytes()
         if source and Path(path).exists() and Path(source).exists() and Path(path).samefile(source):
             raise SettingError(f"{str(path)!r} is the table. Choose another name for the work.")
-        with replacing(path) as stream:
-            stream.write(content)
+        written(content, path)
 
     @classmethod
-    def _restored(cls, work: workfile.Work, table: Any, name: str) -> tuple[Self, bool]:
+    def _restored(cls, work: workfile.Work, table: Any, name: str) -> tuple[Self, str]:
         check_one("kinds", work.setup.settings.get("kinds"))
-        table = Table(table, as_text(work.setup.settings.get("kinds")))
+        table = (
+            table
+            if isinstance(table, Table)
+            else Table(table, as_text(work.setup.settings.get("kinds")))
+        )
         builder, pool = cls.__new__(cls), Pool(table, work.setup)
         steps, changed = workfile.steps_of(work, pool, name)
         positive = work.positive if work.positive in pool.target.classes else None
@@ -377,7 +401,7 @@ class Builder:
         table = workfile.source_of(work, file) if table is None else table
         builder, changed = cls._restored(work, table, str(path))
         if changed:
-            warn(workfile.CHANGED)
+            warn(changed)
         return builder
 
     def __repr__(self) -> str:

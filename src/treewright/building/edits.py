@@ -11,20 +11,31 @@ from treewright import progress
 from treewright.building.pool import Pool
 from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING, UNUSED
 from treewright.building.state import Moment, State
+from treewright.classes import class_position
 from treewright.data.dataset import Dataset
 from treewright.data.inherit import with_levels_of
-from treewright.data.target import class_position, encode_costs
+from treewright.data.target import encode_costs
 from treewright.errors import SettingError, not_among
 from treewright.learn.assemble import monotone
 from treewright.learn.fit import fit
 from treewright.learn.plan import UNLIMITED
 from treewright.learn.pruning.by_name import pruned
 from treewright.learn.recount import held_out_stats, recount
-from treewright.learn.surgery import fixed_part, graft, rehomed, subtree, way_to, with_remark
+from treewright.learn.surgery import (
+    check_order,
+    fixed_part,
+    graft,
+    rehomed,
+    subtree,
+    way_to,
+    with_remark,
+)
 from treewright.learn.weights import with_class_weights
 from treewright.model.nodes import WEIGHT, Address, Nodes, Remark
 from treewright.model.outline import Outline
 from treewright.model.split import Split, split_at
+from treewright.rules.rule import tested_by
+from treewright.ruleset import Rules
 from treewright.schema import Schema
 from treewright.settings import ClassSettings, number, one_of, require, whole
 from treewright.tree import Tree
@@ -158,9 +169,7 @@ def _grown(moment: Moment, at: Address, chosen: Mapping[str, Any], one_level: bo
         settings.max_leaf_nodes = settings.max_leaf_nodes or UNLIMITED
         settings.pruning = settings.pruning or (None if settings.ccp_alpha is not None else "none")
     grown = fit(moment.counted, settings, top, banned=moment.banned, one_level=one_level)
-    if len(grown := subtree(grown, at)) == 1:
-        return to_leaf(moment, at).tree.nodes
-    return graft(moment.nodes, {at: grown})
+    return graft(moment.nodes, {at: subtree(grown, at)})
 
 
 def grow(moment: Moment, at: Address, levels: int | None, chosen: Mapping[str, Any]) -> State:
@@ -202,6 +211,20 @@ def prune(moment: Moment, at: Address, method: str, chosen: Mapping[str, Any]) -
     state = _with_nodes(moment, graft(moment.nodes, {at: nodes}))
     picked = own.ccp_alpha is not None and len(moment.holdout) > 0  # as `subtrees` shows them
     return warned(state, PRUNED_ON_HOLDOUT) if on_holdout or picked else state
+
+
+def from_rules(moment: Moment, text: str) -> State:
+    """Put the tree of some typed rules in place of the whole tree."""
+    if not isinstance(text, str):
+        raise SettingError(f"Give the rules as text, not {text!r}.")
+    rules = Rules._typed(text, moment.rows(()))
+    for position in set(tested_by(rules._rules, rules.schema)).intersection(moment.banned):
+        raise SettingError(f"{moment.schema.names[position]!r} is banned. Lift the ban to use it.")
+    tree = rules._as_tree(moment.rows(()))
+    for node in range(tree.n_nodes if moment.schema.directions is not None else 0):
+        if (own := tree.split(node)) is not None:
+            check_order(own, moment.schema)
+    return _with_nodes(moment, tree.nodes)
 
 
 def _text(name: str, given: Any) -> str:

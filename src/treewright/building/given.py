@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from treewright.building.state import Moment
 from treewright.data.dataset import MOST_ROWS, Dataset
-from treewright.data.frames import column_of
-from treewright.data.match import as_numbers, level_codes
-from treewright.errors import DataError, SettingError, listing, not_among
+from treewright.data.match import level_codes, number_in
+from treewright.errors import SettingError, listing, not_among
 from treewright.export.words import bound
 from treewright.learn.appraise import Appraisal, Counts, appraise, gains_of
 from treewright.learn.search import criterion_code
 from treewright.learn.surgery import check_order
+from treewright.model.condition import rectangle
 from treewright.model.nodes import WEIGHT, Address
 from treewright.model.split import Split
 from treewright.schema import LEVELLED, Column, level_of
@@ -59,23 +59,9 @@ def column_named(moment: Moment, name: Any) -> Column:
     return schema.columns[schema.positions[name]]
 
 
-def number_in(column: Column, value: Any) -> float:
-    """Read a cut or a corner in a column's own terms."""
-    try:
-        if not isinstance(value, Real):
-            value = as_numbers(column_of([value], column.name), column)[0]
-        number = float(value)
-    except (DataError, OverflowError):
-        number = math.nan
-    if not math.isfinite(number):
-        wanted = "finite number" if column.kind == "numeric" else column.kind
-        raise SettingError(f"{column.name!r} cannot be cut at {value!r}. Give a {wanted}.")
-    return number + 0.0 if column.kind == "numeric" else float(math.floor(number))
-
-
 def cut_as_given(column: Column, cut: float) -> float | str:
     """Return a cut in the form in which a person would give it."""
-    if column.kind in ("numeric", "duration"):
+    if column.kind == "numeric":
         return int(cut) if cut.is_integer() and abs(cut) < 1e15 else cut
     return bound(column, cut)
 
@@ -185,8 +171,7 @@ def _in_plane(moment: Moment, wish: Wish, shape: str) -> Split:
         cut = number_in(x, _tidy(a * x0 + b * y0))
         return _by_cuts([cut], terms=((a, x.name), (b, y.name)))
     if shape == "rectangle":
-        (x0, x1), (y0, y1) = sorted((x0, x1)), sorted((y0, y1))
-        points = [(x0, y0), (x1, y0), (x1, y1), (x0, y1)]
+        points = list(rectangle((x0, x1), (y0, y1)))
     return Split(plane=(x.name, y.name), corners=tuple(points), branches=(0, 1), blank=(0.0, 0.0))
 
 

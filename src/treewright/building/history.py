@@ -15,7 +15,18 @@ from treewright.building.table import Source
 from treewright.data.read import as_text
 from treewright.errors import SettingError
 
-EDITS = ("split", "grow", "prune", "decide", "note", "ban", "unban", "set_costs", "move")
+EDITS = (
+    "split",
+    "grow",
+    "prune",
+    "decide",
+    "note",
+    "ban",
+    "unban",
+    "set_costs",
+    "move",
+    "use_rules",
+)
 _POSITIONAL = ("column", "columns", "costs", "rows", "text")
 
 

@@ -9,7 +9,8 @@ from treewright.arrays import Array
 from treewright.building.roles import HOLDOUT, ROLES, TRAINING
 from treewright.building.state import Moment
 from treewright.data.dataset import Dataset
-from treewright.evaluation.metrics import Curve, wilson
+from treewright.evaluation.metrics import Curve
+from treewright.intervals import wilson
 from treewright.learn.predict import route
 
 

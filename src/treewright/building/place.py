@@ -12,11 +12,11 @@ T = TypeVar("T")
 _MOST_PLACES = 16
 
 
-class Place:
-    """It outlives any edit that leaves the way to its node alone."""
+class Memo:
+    """Answers that are slow to work out."""
 
-    def __init__(self, rows: Dataset) -> None:
-        self.rows, self._found, self._lock = rows, dict[Hashable, Any](), threading.RLock()
+    def __init__(self) -> None:
+        self._found, self._lock = dict[Hashable, Any](), threading.RLock()
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
         """Work something out. Parts of a page ask together, and one answer serves them all."""
@@ -25,6 +25,14 @@ class Place:
                 if key not in self._found:
                     self._found[key] = work()
         return cast(T, self._found[key])
+
+
+class Place(Memo):
+    """It outlives any edit that leaves the way to its node alone."""
+
+    def __init__(self, rows: Dataset) -> None:
+        super().__init__()
+        self.rows = rows
 
 
 class Places:

@@ -17,7 +17,7 @@ from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING, draw
 from treewright.building.table import Table
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode_table, encode_target, usable_rows
-from treewright.data.match import match
+from treewright.data.match import Surprises, match
 from treewright.data.target import looks_like_classes
 from treewright.errors import DataError, SettingError, not_among
 from treewright.kernels.divide import Pieces
@@ -63,6 +63,8 @@ class Pool:
 
     def __init__(self, table: Table, setup: Setup, costs: Any = None) -> None:
         self.table = table
+        self.gone = b"", b""
+        """The hashes and the roles of rows that the table once had."""
         set_aside = [setup.target, *([setup.weight] if setup.weight else []), *setup.drop]
         y, *weights = [table[name] for name in set_aside][: 1 + bool(setup.weight)]
         self.frame = table.frame([name for name in table.names if name not in set_aside])
@@ -122,7 +124,7 @@ class Pool:
 
     def _match(self, column: Column) -> Array | None:
         schema = Schema(self.target, (column,))
-        return match(self.frame, schema, [0], 1, quiet=True).columns[0]
+        return match(self.frame, schema, [0], 1, surprises=Surprises()).columns[0]
 
     def everything(self, schema: Schema, tested: Collection[int]) -> Dataset:
         """Return all the usable rows, with a tree's columns read as `predict` reads them."""

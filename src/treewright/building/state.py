@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from treewright.arrays import Array
-from treewright.building.place import Place
+from treewright.building.place import Memo, Place
 from treewright.building.pool import OF_THE_ROWS, Pool, settings_of
-from treewright.building.roles import HOLDOUT, TEST, TRAINING
+from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING
 from treewright.data.dataset import Dataset
 from treewright.errors import SettingError, counted
 from treewright.learn.appraise import Appraisal
@@ -63,6 +63,21 @@ class Moment:
         self.pool, self.state = pool, state
         self.nodes, self.schema = state.tree.nodes, state.tree.schema
         self.roles = np.frombuffer(state.roles, np.uint8)
+        self.once = Memo().once
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The tree, with the builder's settings and bans."""
+        setup, sizes = self.pool.setup, np.bincount(self.roles, None, len(ROLES))
+        about = {"made in": "the builder", "table": self.pool.table.source.name}
+        about |= {
+            f"{role} rows": f"{size:,}" for role, size in zip(ROLES, sizes, strict=True) if size
+        }
+        about |= {
+            name: str(value) for name, value in setup.settings.items() if value and name != "costs"
+        }
+        about |= {"weight": setup.weight} if setup.weight else {}
+        return Tree(self.nodes, self.schema, about, self.state.banned)
 
     @cached_property
     def counted(self) -> Dataset:

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
+from treewright.arrays import Array
 from treewright.building.edits import UNRECOGNISED, warned
 from treewright.building.history import EDITS, Step
 from treewright.building.pool import Pool, Setup
@@ -17,12 +18,12 @@ from treewright.building.roles import ROLES, carried_over, counterparts
 from treewright.building.state import State
 from treewright.building.table import Source
 from treewright.errors import FileError
+from treewright.model.file import WORK_FORMAT as FORMAT
 from treewright.model.file import check_header
 from treewright.model.outline import expect
 from treewright.schema import Label, Schema
 from treewright.tree import Tree
 
-FORMAT = "treewright.work"
 VERSION = 1
 
 CHANGED = "The table has changed since this work was saved, so the tree was recounted."
@@ -57,6 +58,9 @@ class Work(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True)
     digest: str
     steps: list[_Step]
     hashes: bytes
+    gone_hashes: bytes = b""
+    gone_roles: bytes = b""
+    """Rows that the table once had, so that they get their sets back if they return."""
 
 
 class Extras(NamedTuple):
@@ -102,6 +106,8 @@ def encode(pool: Pool, steps: list[Step], extras: Extras) -> bytes:
         digest=digest,
         steps=stored,
         hashes=hashes,
+        gone_hashes=pool.gone[0],
+        gone_roles=pool.gone[1],
         **extras._asdict(),
     )
     return msgspec.json.format(msgspec.json.encode(work), indent=1) + b"\n"
@@ -118,6 +124,8 @@ def decode(content: bytes, name: str) -> Work:
         work = msgspec.json.decode(text, type=Work)
         expect(work.position < len(work.steps) and work.steps[0].roles, "steps are missing")
         expect(len(work.hashes) % 4 == 0, "the rows are cut short")
+        expect(len(work.gone_hashes) == 4 * len(work.gone_roles), "former rows are cut short")
+        expect(max(work.gone_roles, default=0) < len(ROLES), "the sets are wrong")
         for step in work.steps[1:]:
             names = all(name.isidentifier() for name in step.arguments)
             named = names and isinstance(step.arguments.get("at", []), list)
@@ -162,34 +170,43 @@ def _on_the_rows(tree: Tree, pool: Pool, roles: bytes) -> Tree | None:
     return Tree(tree.nodes, Schema(target, columns, now.named)) if fits else None
 
 
-def steps_of(work: Work, pool: Pool, name: str) -> tuple[list[Step], bool]:
-    """Return the steps on a table, and whether that table has changed since they were taken."""
-    table, before = pool.table, np.frombuffer(work.hashes, "<u4")
-    changed, steps, roles = table.fingerprint[1] != work.digest, [], b""
-    if changed:
-        # Without one of its old columns no row can match, so all are known by their places.
-        after = table.hashes([column for column in work.columns if column in table.names])
-        places, lost = counterparts(before, after), np.isin(before, after).mean() < 0.5
+def _trace(work: Work, pool: Pool) -> tuple[Array, bool]:
+    """Return where each row was among the old and the former rows, and whether few are known."""
+    table, before = pool.table, np.frombuffer(work.hashes + work.gone_hashes, "<u4")
+    # Without one of its old columns no row can match, so all are known by their places.
+    after = table.hashes([column for column in work.columns if column in table.names])
+    known = np.isin(after, before).sum()
+    return counterparts(before, after), bool(known < min(len(before), len(after)) / 2)
+
+
+def steps_of(work: Work, pool: Pool, name: str) -> tuple[list[Step], str]:
+    """Return the steps on a table, and what to say if that table has changed since."""
+    changed, steps, roles = pool.table.fingerprint[1] != work.digest, [], b""
+    places, lost = _trace(work, pool) if changed else (None, False)
+    pool.gone = work.gone_hashes, work.gone_roles
     try:
-        for stored in work.steps:
+        for position, stored in enumerate(work.steps):
             if stored.roles is not None:
                 roles = _unpacked(stored.roles)
-                codes = np.frombuffer(roles, np.uint8)
-                expect(len(codes) == len(before) and codes.max() < len(ROLES), "the sets are wrong")
-                expect(
-                    codes.min() == 0 and (changed or len(codes) == table.n_rows),
-                    "the sets are wrong",
+                codes = np.frombuffer(roles + work.gone_roles, np.uint8)
+                fits = 4 * len(roles) == len(work.hashes) and (
+                    changed or len(roles) == pool.table.n_rows
                 )
-                if changed:
+                expect(fits and codes.min() == 0 and codes.max() < len(ROLES), "the sets are wrong")
+                if places is not None:
                     roles = carried_over(
                         codes, places, pool.usable.pieces.rows, pool.seed
                     ).tobytes()
+            if places is not None and position == work.position:
+                gone = ~np.isin(np.arange(len(codes)), places) & (work.columns == pool.table.names)
+                hashes = np.frombuffer(work.hashes + work.gone_hashes, "<u4")
+                pool.gone = hashes[gone].tobytes(), codes[gone].tobytes()
             tree = Tree.from_json(_unpacked(stored.tree).decode())
             fitting = None if changed or stored.stale else _on_the_rows(tree, pool, roles)
             state, stale = State(fitting or tree, roles, stored.banned, stored.caveats), not fitting
-            state = warned(state, UNRECOGNISED) if changed and lost else state
+            state = warned(state, UNRECOGNISED) if lost else state
             step = Step(state, stored.summary, stored.edit, stored.arguments, packed=stored.tree)
             steps.append(replace(step, stale=stale, replayable=stored.replayable and not stale))
     except (ValueError, zlib.error) as error:
         raise _damaged(name, error) from None
-    return steps, changed
+    return steps, f"{CHANGED} {UNRECOGNISED * lost}".strip() * changed

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from treewright import __version__
-from treewright.cli import terminal
+from treewright.cli import deploying, terminal
 from treewright.cli.flags import parse_settings, with_settings
 from treewright.cli.options import (
     Data,
@@ -15,12 +15,14 @@ from treewright.cli.options import (
     Example,
     Json,
     Model,
+    Positive,
     Target,
     Task,
     Weight,
     check_output,
 )
 from treewright.errors import SettingError, counted
+from treewright.settings import described
 
 app = typer.Typer(
     help="Small, exact decision trees. Start with: treewright fit --example credit",
@@ -71,17 +73,20 @@ def fit(
     from treewright.cli.inputs import read_job
     from treewright.evaluation.compare import quick
     from treewright.learn.fit import fit_and_advise
+    from treewright.model.file import HELD_OUT
     from treewright.tree import Tree
 
     check_output(output, data)
     job = read_job(data, example, target, task, weight, drop or [], chosen)
     rows, settings, _ = candidate = job.candidate(chosen)
     with terminal.working("Growing"):
-        tree = Tree(fit_and_advise(rows, settings), rows.schema)
+        tree = Tree(fit_and_advise(rows, settings), rows.schema, described(settings))
     if output is not None:
         tree.save(output)
     with terminal.working("Scoring"):
         result = quick(candidate._replace(nodes=tree.nodes)) if score else None
+    if output is not None and result is not None:
+        Tree(tree.nodes, tree.schema, tree.about | {HELD_OUT: result.headline()}).save(output)
     if json:
         saved = output and str(output)
         terminal.show_json(
@@ -131,9 +136,7 @@ def evaluate(
             metavar="SETTINGS", help='Also score these, as in "c45 max-depth=3". Repeatable.'
         ),
     ] = None,
-    positive: Annotated[
-        str | None, typer.Option(metavar="CLASS", help="The class for lift and gains.")
-    ] = None,
+    positive: Positive = None,
     task: Task = None,
     weight: Weight = None,
     drop: Drop = None,
@@ -251,24 +254,4 @@ def show(
         print_tree(tree, depth)
 
 
-@app.command()
-def predict(
-    model: Model,
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="The rows to score.")],
-    *,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="A .csv, .tsv, .parquet or .json file to write."
-        ),
-    ] = None,
-    json: Json = False,
-) -> None:
-    """Add a prediction, probabilities and a leaf to each row."""
-    from treewright.cli.scoring import score_file
-    from treewright.tree import load
-
-    check_output(output, model, data)
-    rows = score_file(load(model), data, output, json)
-    if output is not None:
-        terminal.complain("note", f"Wrote {counted(rows, 'row')} to {output}")
+app.add_typer(deploying.app)

@@ -51,12 +51,22 @@ def by_kinds(cells: pl.DataFrame, schema: Schema, wanted: Iterable[int]) -> pl.D
 
 
 def read_rows(
-    path: PathLike, schema: Schema, wanted: Iterable[int], target: str | None, weight: str | None
-) -> tuple[pl.DataFrame, pl.Series, pl.Series | None]:
+    path: PathLike,
+    schema: Schema,
+    wanted: Iterable[int],
+    target: str | None,
+    weight: str | None,
+    needs_target: bool = True,
+) -> tuple[pl.DataFrame, pl.Series | None, pl.Series | None]:
     """Read a table of test rows, with their targets and weights, by a tree's schema."""
     cells = read_cells(path)
-    y = _column(cells, target or schema.target.name)
-    if y.dtype == pl.String and not any(isinstance(label, str) for label in schema.target.classes):
+    wanted_target = needs_target or target or schema.target.name in cells.columns
+    y = _column(cells, target or schema.target.name) if wanted_target else None
+    if (
+        y is not None
+        and y.dtype == pl.String
+        and not any(isinstance(label, str) for label in schema.target.classes)
+    ):
         y = typed(y)
     return by_kinds(cells, schema, wanted), y, _column(cells, weight) if weight else None
 

@@ -28,6 +28,9 @@ Weight = Annotated[str | None, typer.Option(metavar="COLUMN", help="A column of 
 Drop = Annotated[
     list[str] | None, typer.Option(metavar="COLUMN", help="A column to leave out. Repeatable.")
 ]
+Positive = Annotated[
+    str | None, typer.Option(metavar="CLASS", help="The class of interest; the rarest by default.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

@@ -260,3 +260,9 @@ def encode_like(
     return Dataset(
         Schema(target, schema.columns, schema.named), matrix, pieces, len(target.classes)
     )
+
+
+def require_known(data: Dataset, schema: Schema) -> None:
+    """Refuse rows that `encode_like` found new classes in."""
+    if new := data.schema.target.classes[len(schema.target.classes) :]:
+        raise DataError(f"The model does not know the class {listing(new)}. Leave those rows out.")

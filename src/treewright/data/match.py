@@ -1,9 +1,12 @@
 """Reading new rows by a tree's own column kinds and levels."""
 
+import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,16 +14,17 @@ import polars as pl
 
 from treewright.arrays import Array
 from treewright.data.columns import Labels, Raw, as_labels, from_polars
-from treewright.data.frames import Frame
+from treewright.data.frames import Frame, column_of
 from treewright.data.parse import BLANK_WORDS, parse
-from treewright.errors import DataError, counted, listing, warn
+from treewright.errors import DataError, SettingError, counted, listing, warn
 from treewright.kernels.matrix import Matrix
 from treewright.parallel import GRAIN, each
-from treewright.schema import LEVELLED, Column, Schema, level_of
+from treewright.schema import LEVELLED, Column, Schema, is_numeral, level_of
 
 _DAY = 86_400_000_000
-_NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d*)?")
+_DURATION = re.compile(r"(?:(-?\d+) days?, )?(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?")
 _FEW = 5
+_MOST_NOTED = 1000
 
 
 def _in_zone(values: Array, source: str | None, target: str | None) -> Array:
@@ -58,13 +62,30 @@ def as_numbers(raw: Raw, column: Column) -> Array:
     return values
 
 
+def number_in(column: Column, value: Any) -> float:
+    """Read a cut, a bound or a corner in a column's own terms."""
+    try:
+        if column.kind == "duration" and (found := _DURATION.fullmatch(str(value))):
+            days, hours, minutes, seconds = (float(part or 0) for part in found.groups())
+            value = round((((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1e6)
+        elif column.kind not in ("numeric", "duration") and not isinstance(value, Real):
+            value = as_numbers(column_of([value], column.name), column)[0]
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        wanted = "finite number" if column.kind == "numeric" else column.kind
+        raise SettingError(f"{value!r} does not suit {column.name!r}. Give a {wanted}.")
+    return number + 0.0 if column.kind == "numeric" else float(math.floor(number))
+
+
 def _loose(text: str) -> str:
     """Return what is left of a label without its case, outer spaces and form of accents."""
     return unicodedata.normalize("NFC", text.strip().casefold())
 
 
 def _as_number(text: str) -> str | None:
-    return level_of(float(text)) if _NUMBER.fullmatch(text) and len(text) < 16 else None
+    return level_of(float(text)) if is_numeral(text) else None
 
 
 @lru_cache(maxsize=256)
@@ -105,32 +126,40 @@ def _level_code(
     return len(column.levels), False
 
 
-class _Surprises:
-    """The labels of new rows that were not the training levels."""
+class Surprises:
+    """What new rows held that training did not. It may be kept over several batches of rows."""
 
-    def __init__(self, n_rows: int) -> None:
-        self.rows = np.zeros(n_rows, bool)
-        self.unseen: dict[str, list[Any]] = {}
-        self.respelt: dict[str, list[str]] = {}
+    def __init__(self, counts_blanks: bool = False) -> None:
+        self.unseen: dict[str, Counter[Any]] = {}
+        self.respelt: dict[str, Counter[str]] = {}
+        self.blanks, self.counts_blanks, self.rows = Counter[str](), counts_blanks, 0
 
     def encode(self, raw: Raw, column: Column) -> Array:
         """Return a column's codes, noting what did not match exactly."""
         labelled = as_labels(raw)
         matches = level_codes(labelled.labels, column)
-        codes = labelled.looked_up([code for code, _ in matches], -1, np.int32)
         new = len(column.levels)
         if any(code == new or respelt for code, respelt in matches):
-            for label, (code, respelt), count in zip(
-                labelled.labels, matches, labelled.counts(), strict=True
-            ):
+            counts = labelled.counts().tolist()
+            for label, (code, respelt), count in zip(labelled.labels, matches, counts, strict=True):
                 if count and code == new:
-                    self.unseen.setdefault(column.name, []).append(label)
+                    unseen = self.unseen.setdefault(column.name, Counter())
+                    unseen[label if len(unseen) < _MOST_NOTED else "…"] += count
                 elif count and respelt:
-                    self.respelt.setdefault(column.name, []).append(
-                        f"{label!r} as {column.levels[code]!r}"
-                    )
-            self.rows[codes == new] = True
-        return codes
+                    change = f"{label!r} as {column.levels[code]!r}"
+                    self.respelt.setdefault(column.name, Counter())[change] += count
+        return labelled.looked_up([code for code, _ in matches], -1, np.int32)
+
+    def note(self, schema: Schema, columns: Sequence[Array | None]) -> None:
+        """Count the rows of a batch that have unseen values, and its blanks."""
+        unseen = []
+        for column, values in zip(schema.columns, columns, strict=True):
+            if values is not None and self.counts_blanks:
+                blank = values < 0 if column.kind in LEVELLED else values != values
+                self.blanks[column.name] += int(blank.sum())
+            if values is not None and column.name in self.unseen:
+                unseen.append(values == len(column.levels))
+        self.rows += int(np.logical_or.reduce(unseen).sum())
 
     def report(self) -> None:
         """Warn once about new levels, and once about respelt ones."""
@@ -139,7 +168,7 @@ class _Surprises:
                 f"{listing(sorted(v, key=str), _FEW)} in {n!r}"
                 for n, v in sorted(self.unseen.items())
             )
-            rows = counted(int(self.rows.sum()), "row")
+            rows = counted(self.rows, "row")
             warn(
                 f"{rows} had a value not seen in training ({found}) "
                 "and went the way of unlisted values."
@@ -177,21 +206,26 @@ def match(
     wanted: Sequence[int],
     threads: int,
     owner: str = "the tree",
-    quiet: bool = False,
+    surprises: Surprises | None = None,
 ) -> Matrix:
-    """Encode the wanted columns of new rows as those of the training rows were."""
+    """Encode the wanted columns of new rows as those of the training rows were.
+
+    What was not as in training is noted in `surprises`, or else warned of.
+    """
     positions = _positions(frame, schema, wanted, owner)
     if frame.block is not None and all(schema.columns[c].kind == "numeric" for c in wanted):
         return Matrix(frame.block.T, frame.n_rows)
     columns: list[Array | None] = [None] * len(schema.columns)
-    surprises = _Surprises(frame.n_rows)
+    noted = surprises or Surprises()
 
     def encode(pair: tuple[int, int]) -> None:
         column, raw = schema.columns[pair[0]], frame.column(pair[1])
-        convert = surprises.encode if column.kind in LEVELLED else as_numbers
+        convert = noted.encode if column.kind in LEVELLED else as_numbers
         columns[pair[0]] = convert(raw, column)
 
     each(encode, list(zip(wanted, positions, strict=True)), threads if frame.n_rows > GRAIN else 1)
-    if not quiet:
-        surprises.report()
+    if noted.unseen or noted.counts_blanks:
+        noted.note(schema, columns)
+    if surprises is None:
+        noted.report()
     return Matrix(columns, frame.n_rows)

@@ -1,6 +1,7 @@
 """Reading a table from a file."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +13,32 @@ from treewright.errors import FileError, TreewrightError, listing, warn
 from treewright.files import PathLike, existing
 from treewright.parallel import each, thread_count
 
+_LARGE_FILE = 1 << 20
+_BATCH_CELLS = 2_000_000
 
-def _read_delimited(path: Path) -> pl.DataFrame:
+
+def _scan_delimited(path: Path) -> pl.LazyFrame:
     separator = "\t" if path.suffix.lower() == ".tsv" else ","
     # The header is read as a row, because Polars would leave doubled quotes in the names.
-    cells = pl.read_csv(path, separator=separator, has_header=False, infer_schema=False, glob=False)
-    names = [name or f"column_{place}" for place, name in enumerate(cells.row(0), 1)]
-    check_distinct(names)
-    cells = cells[1:].rename(dict(zip(cells.columns, names, strict=True)))
-    filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
-    return cells.head(filled[-1] + 1 if len(filled) else 0)  # empty lines at the end are not rows
+    return pl.scan_csv(path, separator=separator, has_header=False, infer_schema=False, glob=False)
+
+
+def _under_header(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Name the columns by the first row, and leave out the empty lines at the end."""
+    held = None
+    for batch in batches:
+        if held is None:
+            names = [name or f"column_{place}" for place, name in enumerate(batch.row(0), 1)]
+            check_distinct(names)
+        cells = batch[1:] if held is None else pl.concat([held, batch])
+        filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
+        end = filled[-1] + 1 if len(filled) else 0
+        held = cells[end:]
+        yield cells[:end].rename(dict(zip(cells.columns, names, strict=True)))
+
+
+def _read_delimited(path: Path) -> pl.DataFrame:
+    return next(_under_header([_scan_delimited(path).collect()]))
 
 
 def _read_arff(path: Path) -> pl.DataFrame:
@@ -52,8 +69,9 @@ _READERS: dict[str, Callable[[Path], pl.DataFrame]] = {
 }
 
 
-def read_cells(path: PathLike) -> pl.DataFrame:
-    """Return a file's cells as it stores them: in a CSV file, every cell is text."""
+@contextmanager
+def _reading(path: PathLike) -> Iterator[Path]:
+    """Check a file's name, and turn what goes wrong in reading it into an error that says so."""
     file = existing(path)
     suffix = file.suffix.lower()
     if suffix not in _READERS:
@@ -62,7 +80,7 @@ def read_cells(path: PathLike) -> pl.DataFrame:
             f"Its name should end in one of {listing(_READERS)}."
         )
     try:
-        return _READERS[suffix](file)
+        yield file
     except TreewrightError:
         raise
     except (pl.exceptions.PolarsError, ValueError, OSError) as error:
@@ -70,6 +88,30 @@ def read_cells(path: PathLike) -> pl.DataFrame:
         if "more fields than" in cause:
             cause = "a line has more cells than the first. Put the column names in the first line"
         raise FileError(f"Cannot read {str(file)!r} as {suffix[1:].upper()}: {cause}.") from None
+
+
+def read_cells(path: PathLike) -> pl.DataFrame:
+    """Return a file's cells as it stores them: in a CSV file, every cell is text."""
+    with _reading(path) as file:
+        return _READERS[file.suffix.lower()](file)
+
+
+def read_batches(path: PathLike) -> Iterator[pl.DataFrame]:
+    """Yield a file's cells, at least one batch of them, without holding them all."""
+    with _reading(path) as file:
+        reader = _READERS[file.suffix.lower()]
+        if file.stat().st_size < _LARGE_FILE or reader is _read_arff:
+            yield reader(file)
+            return
+        lazy = (
+            _scan_delimited(file)
+            if reader is _read_delimited
+            else pl.scan_parquet(file, glob=False)
+        )
+        batches = lazy.collect_batches(
+            chunk_size=max(_BATCH_CELLS // len(lazy.collect_schema()), 1)
+        )
+        yield from _under_header(batches) if reader is _read_delimited else batches
 
 
 def as_text(kinds: Mapping[str, Any] | None) -> list[str]:

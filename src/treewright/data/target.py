@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from treewright.arrays import Array
+from treewright.classes import class_position
 from treewright.data.columns import Labels, Numbers, Raw, as_labels
 from treewright.data.frames import column_of
 from treewright.data.match import as_numbers
@@ -113,13 +114,6 @@ def encode_weights(weights: Any, n_rows: int) -> Array:
             f"Weights must be from 0 to {_LARGEST:g}, and not blank."
         )
     return values
-
-
-def class_position(label: Any, classes: Sequence[Label]) -> int | None:
-    """Return where a class is, however the label is typed: 1, 1.0 and "1" are the same."""
-    wanted = level_of(label.item() if isinstance(label, np.generic) else label)
-    wanted = wanted.lower() if isinstance(classes[0], bool) else wanted
-    return next((k for k, known in enumerate(classes) if level_of(known) == wanted), None)
 
 
 def encode_class_weight(

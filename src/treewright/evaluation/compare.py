@@ -1,23 +1,22 @@
 """Evaluating settings, or finished trees, side by side."""
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treewright import progress
+from treewright.classes import class_of_interest
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode_like
-from treewright.data.target import class_position
-from treewright.errors import SettingError, not_among
 from treewright.evaluation.metrics import Outcomes, scores
 from treewright.evaluation.report import Evaluation
 from treewright.evaluation.trials import Design, folds_of, run, trial_of
 from treewright.learn.fit import fit
 from treewright.model.nodes import Nodes
 from treewright.parallel import thread_count
-from treewright.settings import Settings
+from treewright.settings import Settings, described
 
 _MOST_FOR_FOLDS = 20_000
 
@@ -40,30 +39,14 @@ class Finished(NamedTuple):
 
 def name_of(settings: Settings) -> str:
     """Name some settings by their algorithm and whatever else they change."""
-    changed = [
-        "start" if field.name == "start" else f"{field.name}={value}"
-        for field in fields(settings)
-        if field.name not in ("algorithm", "n_jobs")
-        and (value := getattr(settings, field.name)) is not None
-        and repr(value) != repr(field.default)
-    ]
-    return " ".join([settings.algorithm, *changed])
+    algorithm, *changed = described(settings).items()
+    return " ".join([algorithm[1], *(f"{name}={value}" for name, value in changed)])
 
 
 def _on_all(nodes: Nodes, trained: Dataset, data: Dataset, n_jobs: int | None) -> Outcomes:
     return Outcomes(
         [trial_of(nodes, trained, data, np.arange(len(data)), thread_count(n_jobs))], data
     )
-
-
-def class_of_interest(data: Dataset, positive: Any) -> int:
-    """Return the position of the class that is named, or else of the rarest."""
-    totals, classes = data.class_totals(), data.schema.target.classes
-    rarest = len(totals) - 1 - int(np.where(totals > 0, totals, np.inf)[::-1].argmin())
-    named = rarest if positive is None else class_position(positive, classes)
-    if named is None:
-        raise SettingError(f"positive: {not_among('class', positive, classes)}")
-    return named
 
 
 def _summarised(
@@ -74,7 +57,11 @@ def _summarised(
 ) -> Evaluation:
     first = next(iter(outcomes.values()))[0]
     data = first.data
-    place = class_of_interest(data, positive) if data.classify else 0
+    place = (
+        class_of_interest(data.class_totals(), first.target.classes, positive)
+        if data.classify
+        else 0
+    )
     # One yardstick for all, so that a model without costs can be set against one with them.
     judge = next((held.target for held, _ in outcomes.values() if held.target.costs), first.target)
     models = tuple(
@@ -109,7 +96,10 @@ def fitted_for(candidate: Candidate, X: Any, y: Any, sample_weight: Any = None) 
 
 
 def on_test_rows(
-    trees: Mapping[str, Finished], positive: Any = None, n_jobs: int | None = None
+    trees: Mapping[str, Finished],
+    positive: Any = None,
+    n_jobs: int | None = None,
+    method: str = "given as a test table",
 ) -> Evaluation:
     """Score finished trees on given rows."""
     outcomes = {
@@ -119,7 +109,7 @@ def on_test_rows(
         )
         for name, (nodes, test, training) in trees.items()
     }
-    return _summarised(outcomes, "given as a test table", False, positive)
+    return _summarised(outcomes, method, False, positive)
 
 
 def quick(candidate: Candidate) -> Evaluation | None:

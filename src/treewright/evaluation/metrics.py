@@ -10,19 +10,11 @@ from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.evaluation.results import ClassScore, Gain, Range, Scores
 from treewright.evaluation.trials import Trial
+from treewright.intervals import Z, wilson
 from treewright.schema import Target
 
-_Z = 1.959964
 _SHARES = np.arange(1, 11) / 10
 _OUT_OF_BAG = 0.632
-
-
-def wilson(share: float, rows: float) -> Range:
-    """Return a 95% interval for a share of some rows."""
-    middle = (share + _Z**2 / (2 * rows)) / (1 + _Z**2 / rows)
-    reach = _Z * math.sqrt(max(share * (1 - share), 0) / rows + (_Z / (2 * rows)) ** 2)
-    reach /= 1 + _Z**2 / rows
-    return max(middle - reach, 0.0), min(middle + reach, 1.0)
 
 
 class Curve(NamedTuple):
@@ -154,7 +146,7 @@ def _for_classes(held: Outcomes, target: Target, positive: int) -> dict[str, Any
 
 
 def _difference(held: Outcomes, ours: Array, theirs: Array) -> Range:
-    gap, reach = held.mean(ours - theirs), _Z * held.size_and_error(ours - theirs)[1]
+    gap, reach = held.mean(ours - theirs), Z * held.size_and_error(ours - theirs)[1]
     # A difference of two roots is the difference of the squares over the sum of the roots.
     roots = math.sqrt(held.mean(ours)) + math.sqrt(held.mean(theirs))
     divisor = 1.0 if held.data.classify else roots or 1.0
@@ -202,7 +194,7 @@ def scores(
     variance = held.mean((held.y - held.mean(held.y)) ** 2)
     return Scores(
         rmse=math.sqrt(main),
-        interval=(math.sqrt(max(main - _Z * error, 0)), math.sqrt(main + _Z * error)),
+        interval=(math.sqrt(max(main - Z * error, 0)), math.sqrt(main + Z * error)),
         baseline=math.sqrt(means["baseline"]),
         training=math.sqrt(seen["main"]) if seen else None,
         mae=means["mae"],

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from treewright.export.reasons import reasons
 from treewright.export.records import node_records
 from treewright.model.nodes import Nodes
 from treewright.schema import Schema, level_of
@@ -29,16 +30,17 @@ def node_table(nodes: Nodes, schema: Schema) -> pl.DataFrame:
     )
 
 
-def prediction_table(schema: Schema, arrivals: "Arrivals") -> pl.DataFrame:
+def prediction_table(schema: Schema, arrivals: "Arrivals", with_reasons: bool) -> pl.DataFrame:
     """Return what a tree says about some rows."""
+    more = _actions(arrivals) | ({"reason": reasons(arrivals, schema)} if with_reasons else {})
     classes, predicted = schema.target.classes, arrivals.predictions(schema)
     leaves = arrivals.nodes.leaf_numbers.take(arrivals.leaves)
     if not classes:
-        return pl.DataFrame({"prediction": predicted, "leaf": leaves})
+        return pl.DataFrame({"prediction": predicted, "leaf": leaves, **more})
     values = arrivals.values(schema)
     chances = {f"p_{level_of(label)}": values[:, k] for k, label in enumerate(classes)}
     columns = {"prediction": pl.Series(classes).gather(predicted), **chances, "leaf": leaves}
-    return pl.DataFrame(columns | _actions(arrivals))
+    return pl.DataFrame(columns | more)
 
 
 def _actions(arrivals: "Arrivals") -> dict[str, pl.Series]:

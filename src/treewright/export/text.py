@@ -70,12 +70,18 @@ def _figures(nodes: Nodes, node: int, chosen: int | None, spread: float) -> str:
     return f"mean {rounded(stats[MEAN], spread)}, sd {deviation:,g}, n={amount(weight)}"
 
 
-def _outcome(nodes: Nodes, schema: Schema, node: int, chosen: int | None, spread: float) -> Line:
-    """Return what a node predicts, and the figures behind that."""
+def node_figures(nodes: Nodes, schema: Schema, node: int, chosen: int | None, spread: float) -> str:
+    """Return what the training rows at an inner node say."""
+    figures = _figures(nodes, node, chosen, spread)
+    return figures if chosen is None else f"{label(schema.target.classes[chosen])}: {figures}"
+
+
+def outcome_words(
+    nodes: Nodes, schema: Schema, node: int, chosen: int | None, spread: float
+) -> tuple[str, str]:
+    """Return what a leaf predicts, and the figures behind that."""
     figures, values = _figures(nodes, node, chosen, spread), nodes.values[node].tolist()
     name = "" if chosen is None else label(schema.target.classes[chosen])
-    if not nodes.is_leaf[node]:
-        return [("detail", f"  ({name}: {figures})" if name else f"  ({figures})")]
     remark = nodes.remarked.get(node, Remark())
     if remark.decision is not None:
         predicted = f"{label(remark.decision)}, by hand"
@@ -89,11 +95,11 @@ def _outcome(nodes: Nodes, schema: Schema, node: int, chosen: int | None, spread
         figures = figures.removeprefix(f"mean {predicted}, ")
     if remark.action:
         predicted += f" → {quoted(remark.action)}"
-    detail = f"  ({figures}, leaf {nodes.leaf_numbers[node]})"
-    return [("frame", " → "), ("outcome", predicted), ("detail", detail)]
+    return predicted, f"{figures}, leaf {nodes.leaf_numbers[node]}"
 
 
-def _notes(nodes: Nodes, schema: Schema, marks: set[str]) -> Iterator[str]:
+def notes(nodes: Nodes, schema: Schema, marks: set[str]) -> Iterator[str]:
+    """Yield the footnotes of a tree in which some marks appear."""
     yield from (NOTES[mark] for mark in sorted(marks))
     if schema.target.class_weight:
         yield "Counts and probabilities are weighted by class."
@@ -127,13 +133,17 @@ def lines(nodes: Nodes, schema: Schema, max_depth: int | None = None) -> Iterato
                 marks.add(mark)
                 line.append(("detail", f" {mark}"))
         chosen = None if decisions is None else decisions[step.node]
-        line += _outcome(nodes, schema, step.node, chosen, spread)
+        if nodes.is_leaf[step.node]:
+            predicted, figures = outcome_words(nodes, schema, step.node, chosen, spread)
+            line += [("frame", " → "), ("outcome", predicted), ("detail", f"  ({figures})")]
+        else:
+            line.append(("detail", f"  ({node_figures(nodes, schema, step.node, chosen, spread)})"))
         if step.depth == max_depth and not nodes.is_leaf[step.node]:
             line.append(("detail", " …"))
         if note := nodes.remarked.get(step.node, Remark()).note:
             line.append(("note", f"  # {' '.join(printable(note).split())}"))
         yield line
-    for note in _notes(nodes, schema, marks):
+    for note in notes(nodes, schema, marks):
         yield [("note", note)]
 
 

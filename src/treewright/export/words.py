@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
-from itertools import pairwise
+from functools import lru_cache
 
 from treewright.model.condition import (
     Condition,
@@ -22,13 +22,17 @@ from treewright.model.nodes import Term
 from treewright.schema import Column, Schema, level_of
 
 _EPOCH = datetime(1970, 1, 1)
-_PLAIN = re.compile(r"[\w$€£#+-]([\w ./+%&'-]*[\w.%+-])?")
-_KEYWORD = re.compile(r"(^| )(or|and|in|is|not|inside|outside|if|then|blank|unlisted|[+-])( |$)")
+_PLAIN = re.compile(r"[\w$€£+-]([\w ./+%&'-]*[\w.%+-])?")
+KEYWORDS = frozenset(
+    {"if", "then", "else", "otherwise", "never", "and", "or", "not", "in", "is", "+", "-"}
+    | {"inside", "outside", "blank"}
+)
 
 
+@lru_cache(4096)
 def quoted(text: str) -> str:
     """Return a name or level as it is, or in quotes if it could be misread."""
-    if _PLAIN.fullmatch(text) and not _KEYWORD.search(text):
+    if _PLAIN.fullmatch(text) and not (KEYWORDS | {"unlisted"}) & {*text.lower().split()}:
         return text
     escaped = text.replace("\\", "\\\\").replace('"', '\\"')
     return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in escaped) + '"'
@@ -107,7 +111,7 @@ def _interval(test: Interval, name: str) -> str:
     high = None if test.high is None else bound(test.subject, test.high)
     if high is None:
         return f"{name} {'≥' if test.includes_low else '>'} {low}"
-    if test.low == test.high:
+    if test.low == test.high and test.includes_low and test.includes_high:
         return f"{name} = {high}"
     upper = f"{name} {'≤' if test.includes_high else '<'} {high}"
     return upper if low is None else f"{low} {'≤' if test.includes_low else '<'} {upper}"
@@ -120,13 +124,11 @@ def level_words(column: Subject, levels: Sequence[str], negated: bool = False) -
     return f"{name_of(column)} {'not in' if negated else 'in'} {{{', '.join(map(quoted, levels))}}}"
 
 
-def _shape(corners: Sequence[tuple[float, float]]) -> str:
+def _shape(test: InPolygon) -> str:
     """Word a polygon by its corners, or a rectangle by its two ranges."""
-    xs, ys = (sorted(set(axis)) for axis in zip(*corners, strict=True))
-    upright = all(a[0] == b[0] or a[1] == b[1] for a, b in pairwise([*corners, corners[0]]))
-    if upright and len(xs) == len(ys) == 2 and len(set(corners)) == len(corners) == 4:
-        return " × ".join(f"[{level_of(low)}, {level_of(high)}]" for low, high in (xs, ys))
-    return f"[{', '.join(f'({level_of(x)}, {level_of(y)})' for x, y in corners)}]"
+    if test.ranges is not None:
+        return " × ".join(f"[{level_of(low)}, {level_of(high)}]" for low, high in test.ranges)
+    return f"[{', '.join(f'({level_of(x)}, {level_of(y)})' for x, y in test.corners)}]"
 
 
 def _test(test: Test, follows: bool) -> str:
@@ -139,8 +141,8 @@ def _test(test: Test, follows: bool) -> str:
             return level_words(column, levels)
         case NotInSet(_, levels):
             return subject + ("unlisted" if levels else "not blank")
-        case InPolygon(point, corners, inside):
-            return f"{name_of(point)} {'inside' if inside else 'outside'} {_shape(corners)}"
+        case InPolygon(point, _, inside):
+            return f"{name_of(point)} {'inside' if inside else 'outside'} {_shape(test)}"
         case IsBlank():
             return subject + "blank"
     raise AssertionError(test)

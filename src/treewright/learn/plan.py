@@ -187,7 +187,16 @@ def plan_for(settings: Settings, data: Dataset, top: Nodes | None = None) -> Pla
         else preset.confidence,
         directions=directions,
         max_terms=settings.max_terms if "linear" in words else 1,
-        banned=left_out(settings, data),
+        banned=tuple(
+            {
+                *left_out(settings, data),
+                *(
+                    data.schema.positions[name]
+                    for name in getattr(settings.start, "banned", ())
+                    if name in data.schema.positions
+                ),
+            }
+        ),
         top=top,
         seed=settings.random_state or 0,
         threads=thread_count(settings.n_jobs),

@@ -36,6 +36,8 @@ class Arrivals(NamedTuple):
     """The positions of the rows that were spread over several leaves."""
     blended: Array
     """The values of those rows."""
+    stops: Array
+    """The node at which each of those was first spread."""
 
     def _taken(self, columns: slice) -> Array:
         values = self.nodes.values[:, columns].take(self.leaves, axis=0)
@@ -83,6 +85,7 @@ def route(
     each(walk, even_spans(len(sent), 4, threads), threads)
     spread = (~nodes.is_leaf[leaves]).nonzero()[0] if nodes.spreads else _NO_ROWS
     blended = np.zeros((len(spread), nodes.values.shape[1]))
+    stops = leaves[spread]
     if len(spread):
         reached = leaves[spread]
 
@@ -93,4 +96,4 @@ def route(
 
         each(follow, even_spans(len(spread), 16, threads), threads)
         leaves[spread] = reached
-    return Arrivals(nodes, matrix, sent, leaves, spread, blended)
+    return Arrivals(nodes, matrix, sent, leaves, spread, blended, stops)

@@ -9,7 +9,7 @@ from msgspec import structs
 from treewright.arrays import Array
 from treewright.errors import DataError, SettingError, not_among
 from treewright.learn.assemble import cut_back, renumber
-from treewright.model.nodes import Address, Nodes, Remark, Term
+from treewright.model.nodes import SPREAD, Address, Nodes, Remark, Term
 from treewright.model.outline import Outline, pinned
 from treewright.model.split import Split
 from treewright.schema import LEVELLED, Schema
@@ -94,6 +94,19 @@ def way_to(nodes: Nodes, at: Address, below: Nodes) -> Nodes:
         beside = top.children(top.index_of(at[:depth]) or 0)
         records["fixed"][[node for node in beside if node != beside[branch]]] = True
     return replace(top, records=records)
+
+
+def unspread(nodes: Nodes) -> Nodes:
+    """Return a tree that sends down the heaviest branch whatever it would have shared out."""
+    records, targets = nodes.records.copy(), nodes.targets.copy()
+    for index in np.flatnonzero(records["blank"] == SPREAD).tolist():
+        node, children = records[index], nodes.children(index)
+        node["blank"] = heaviest = records["share"][children].argmax()
+        node["rest"] = heaviest if node["rest"] == SPREAD else node["rest"]
+        own = targets[node["keys_at"] : node["keys_at"] + node["n_keys"]]
+        own[own == SPREAD] = heaviest
+        records["share"][children] = np.arange(len(children)) == heaviest
+    return replace(nodes, records=records, targets=targets)
 
 
 def check_order(split: Split, schema: Schema) -> None:

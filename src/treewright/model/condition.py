@@ -5,6 +5,7 @@ Only `IsBlank` holds for a blank.
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeAlias
 
 from treewright.schema import Column
@@ -36,6 +37,20 @@ class Point:
 
 
 Subject: TypeAlias = Column | Sum | Point
+Corners: TypeAlias = tuple[tuple[float, float], ...]
+
+
+def columns_of(subject: Subject) -> tuple[Column, ...]:
+    """Return the columns that a subject reads."""
+    if isinstance(subject, Sum):
+        return tuple(column for _, column in subject.terms)
+    return (subject.x, subject.y) if isinstance(subject, Point) else (subject,)
+
+
+def rectangle(across: tuple[float, float], up: tuple[float, float]) -> Corners:
+    """Return the corners of the rectangle with two ranges."""
+    (x0, x1), (y0, y1) = sorted(across), sorted(up)
+    return (x0, y0), (x1, y0), (x1, y1), (x0, y1)
 
 
 @dataclass(frozen=True)
@@ -95,8 +110,21 @@ class InPolygon:
     """The point is inside a polygon, whose edges count as inside; or else outside it."""
 
     subject: Subject
-    corners: tuple[tuple[float, float], ...]
+    corners: Corners
     inside: bool = True
+
+    @property
+    def edges(self) -> list[tuple[float, float, float, float]]:
+        """Each edge as x0, y0, x1, y1."""
+        return [(*a, *b) for a, b in pairwise((self.corners[-1], *self.corners))]
+
+    @property
+    def ranges(self) -> tuple[list[float], list[float]] | None:
+        """The range of x and of y, if the polygon is an upright rectangle."""
+        xs, ys = (sorted(set(axis)) for axis in zip(*self.corners, strict=True))
+        upright = all(x0 == x1 or y0 == y1 for x0, y0, x1, y1 in self.edges)
+        four = len(set(self.corners)) == len(self.corners) == 4
+        return (xs, ys) if upright and four and len(xs) == len(ys) == 2 else None
 
 
 Test: TypeAlias = Interval | InSet | NotInSet | IsBlank | InPolygon

@@ -14,7 +14,10 @@ from treewright.model.split import Split, split_at
 from treewright.schema import Column, Schema, Target
 
 FORMAT = "treewright.tree"
+WORK_FORMAT = "treewright.work"
 VERSION = 1
+HELD_OUT = "held-out score"
+"""Where `about` keeps the score that was printed when the tree was fitted."""
 
 _Amount = Annotated[float, Meta(ge=0)]
 
@@ -44,6 +47,8 @@ class _Term(Struct, omit_defaults=True, forbid_unknown_fields=True):
 
 
 class _File(_Header, kw_only=True, forbid_unknown_fields=True):
+    about: dict[str, str] = {}
+    banned: tuple[str, ...] = ()
     target: Target
     named: bool = True
     columns: tuple[Column, ...]
@@ -51,7 +56,7 @@ class _File(_Header, kw_only=True, forbid_unknown_fields=True):
     nodes: Annotated[list[_Node], Meta(min_length=1)]
 
 
-def encode(nodes: Nodes, schema: Schema) -> bytes:
+def encode(nodes: Nodes, schema: Schema, about: dict[str, str], banned: tuple[str, ...]) -> bytes:
     """Return the file of a tree."""
     records = []
     rows = zip(
@@ -73,6 +78,8 @@ def encode(nodes: Nodes, schema: Schema) -> bytes:
     content = _File(
         FORMAT,
         VERSION,
+        about=about,
+        banned=banned,
         target=schema.target,
         named=schema.named,
         columns=schema.trimmed(set(nodes.columns)).columns,
@@ -81,7 +88,7 @@ def encode(nodes: Nodes, schema: Schema) -> bytes:
     )
     lines = []
     for name, item in msgspec.structs.asdict(content).items():
-        if item == ():
+        if item in ((), {}):
             continue
         if isinstance(item, list | tuple):
             text = b"[\n    " + b",\n    ".join(map(_line, item)) + b"\n  ]"
@@ -121,7 +128,7 @@ def check_header(content: bytes, name: str, kind: str, newest: int, noun: str, r
     return content.decode("utf-8-sig")
 
 
-def decode(content: bytes, name: str) -> tuple[Nodes, Schema]:
+def decode(content: bytes, name: str) -> tuple[Nodes, Schema, dict[str, str], tuple[str, ...]]:
     """Read a tree's file. Everything that routing relies on is checked here."""
     remedy = "Make one with `treewright fit -o` or `tree.save`."
     text = check_header(content, name, FORMAT, VERSION, "model", remedy)
@@ -129,7 +136,7 @@ def decode(content: bytes, name: str) -> tuple[Nodes, Schema]:
         file = msgspec.json.decode(text, type=_File)
         schema = Schema(file.target, file.columns, file.named)
         _check_schema(schema)
-        return _nodes(file, schema), schema
+        return _nodes(file, schema), schema, file.about, file.banned
     except ValueError as error:
         raise FileError(f"{name!r} is damaged: {error}. Restore it or fit it again.") from None
 

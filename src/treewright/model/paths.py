@@ -6,7 +6,7 @@ from typing import TypeAlias
 from treewright.model.condition import InSet, Interval, IsBlank, NotInSet, Or, Subject, Test
 from treewright.model.nodes import Address, Nodes
 from treewright.model.split import Step, split_at, subject_at, walk
-from treewright.schema import Schema
+from treewright.schema import Column, Schema
 
 Path: TypeAlias = tuple[Or, ...]
 """Conditions that must all hold. An empty `Or` holds for no row that stays whole."""
@@ -57,6 +57,35 @@ def extended(path: Path, condition: Or) -> Path:
             merged = sorted(filter(None, parts), key=lambda part: isinstance(part, IsBlank))
             return (*path[:place], Or(tuple(merged)), *path[place + 1 :])
     return (*path, condition)
+
+
+def gathered(condition: Or) -> Or:
+    """Return the same condition with at most one list of levels."""
+    lists = [part for part in condition.parts if isinstance(part, InSet | NotInSet)]
+    subject = lists[0].subject if lists else None
+    if not isinstance(subject, Column) or not subject.levels:
+        return condition
+    own = {level for part in lists if isinstance(part, InSet) for level in part.levels}
+    barred = [set(part.levels) - own for part in lists if isinstance(part, NotInSet)]
+    listed = set.intersection(*barred) if barred else own
+    if barred and listed and subject.kind == "boolean":  # there is no third value
+        barred, listed = [], set(subject.levels) - listed
+    levels = tuple(level for level in subject.levels if level in listed)
+    one = [NotInSet(subject, levels)] if barred else [InSet(subject, levels)] * bool(levels)
+    return Or((*one, *(part for part in condition.parts if isinstance(part, IsBlank))))
+
+
+def as_met(condition: Or) -> Or:
+    """Return a condition as it reads for the values that training met."""
+    met: list[Test] = []
+    for part in gathered(condition).parts:
+        if isinstance(part, NotInSet) and part.levels and isinstance(part.subject, Column):
+            barred = set(part.levels)
+            levels = tuple(level for level in part.subject.levels if level not in barred)
+            met += [InSet(part.subject, levels)] * bool(levels)
+        elif not isinstance(part, IsBlank) or part.subject.has_blanks or not met:
+            met.append(part)
+    return Or(tuple(met))
 
 
 def paths(nodes: Nodes, schema: Schema) -> Iterator[tuple[Step, Address, Path]]:

@@ -56,6 +56,12 @@ class Split(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
         """Return the split with other shares of a blank."""
         return structs.replace(self, blank=shares)
 
+    def spread(self, subject: Subject) -> Or:
+        """Describe the rows that go down several branches."""
+        if self.blank_branch is not None:
+            return Or(())
+        return self.with_blank((0.0,) * len(self.blank) + (1.0,)).conditions(subject)[-1]
+
     def conditions(self, subject: Subject, reach: frozenset[str] | None = None) -> list[Or]:
         """Describe the rows that go wholly down each branch, listing only levels within `reach`."""
         parts: list[list[Test]] = [[] for _ in self.blank]

@@ -1,32 +1,35 @@
 """The commands that look at a tree or edit it."""
 
-from collections.abc import Callable
 from dataclasses import fields
-from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
 from msgspec import Meta, structs
 
 from treewright.building import choices
-from treewright.building.given import Wish, column_named, cut_as_given, number_in
+from treewright.building.edits import MOST_TEXT
+from treewright.building.given import Wish, column_named, cut_as_given
 from treewright.building.history import call
 from treewright.building.pool import OF_THE_ROWS
 from treewright.building.roles import ROLES
-from treewright.building.segments import intervals, summable
+from treewright.building.segments import summable
 from treewright.building.state import Moment, address_of
+from treewright.data.match import number_in
 from treewright.errors import SettingError, not_among
+from treewright.export.segments import intervals
 from treewright.model.nodes import Address
 from treewright.schema import level_of
 from treewright.settings import DECLARED, read_setting
+from treewright.workbench import handing
 from treewright.workbench.session import Commands, Session
 from treewright.workbench.views import column as column_views
 from treewright.workbench.views import rows as row_views
+from treewright.workbench.views import rules as rule_views
 from treewright.workbench.views import scatter as scatter_views
 from treewright.workbench.views import scores, splits
 from treewright.workbench.views.tree import key_of
 
-COMMANDS = Commands()
+COMMANDS = Commands(handing.COMMANDS)
 
 Key: TypeAlias = Annotated[str, Meta(pattern=r"^(\d{1,9}(\.\d{1,9})*)?$")]
 Typed: TypeAlias = dict[str, str]
@@ -36,9 +39,7 @@ _MOST_SEGMENTS = 1000
 
 
 def _address(session: Session, at: str) -> Address:
-    nodes = (
-        session.work.tree.nodes if session.model is None or session.builder else session.model.nodes
-    )
+    nodes = session.tree.nodes
     return address_of([int(branch) for branch in at.split(".") if branch], nodes)
 
 
@@ -83,6 +84,7 @@ def state(session: Session) -> dict[str, Any]:
             "leaves": tree.n_leaves,
             "depth": tree.depth,
             "costs": target.costs,
+            "spreads": tree.nodes.spreads,
         }
     if builder is not None:
         moment = builder._moment
@@ -99,7 +101,7 @@ def state(session: Session) -> dict[str, Any]:
             "summable": [name for name in moment.pool.table.names if summable(moment, name)],
             "sets": dict(zip(ROLES, np.bincount(moment.roles, None, len(ROLES)), strict=True)),
             "editsSinceTest": builder._edits_since_test,
-            "caveats": moment.state.caveats,
+            "caveats": builder.caveats,
             "position": builder._position,
             "steps": len(builder._steps),
             "settings": _form(moment),
@@ -131,7 +133,7 @@ def node(session: Session, at: Key) -> dict[str, Any]:
     details = drawing.details(address)
     if session.builder is not None:
         stats = drawing.nodes.stats[[drawing.nodes.index_of(address) or 0]]
-        details["interval"] = intervals(session.builder._moment, stats, drawing.positive)[0]
+        details["interval"] = intervals(stats, drawing.positive, session.builder._moment.unit)[0]
     return details
 
 
@@ -203,10 +205,17 @@ def rows(
     only: bool = False,
     role: Literal["training", "holdout", "test"] | None = None,
     page: int = 0,
+    rule: handing.RuleChoice | None = None,
 ) -> dict[str, Any]:
     """Return a page of rows."""
     opened = session.work._edits_since_test is not None
-    return row_views.page(*_node(session, at), only, role, page, opened)
+    moment, address = _node(session, at)
+    chosen = row_views.of_role(moment, role, opened)
+    if rule is not None:
+        chosen = rule_views.covered(
+            moment, rule_views.rule_list(moment, rule.kind, rule.text), rule.place, chosen
+        )
+    return row_views.page(moment, chosen, address, only, page)
 
 
 @COMMANDS.reads
@@ -270,20 +279,6 @@ def history(session: Session) -> dict[str, Any]:
     return {"steps": steps, "script": builder.script()}
 
 
-@COMMANDS.reads
-def download(session: Session, what: Literal["work", "model", "text", "script"]) -> dict[str, str]:
-    """Return a file for the browser to save."""
-    builder = session.work
-    files: dict[str, tuple[str, Callable[[], str]]] = {
-        "work": (".work.json", lambda: builder._to_bytes().decode()),
-        "model": (".tree.json", builder.tree.to_json),
-        "text": (".tree.txt", builder.tree.to_text),
-        "script": ("_tree.py", builder.script),
-    }
-    suffix, content = files[what]
-    return {"name": Path(builder._pool.table.source.name).stem + suffix, "content": content()}
-
-
 @COMMANDS.changes
 def split(session: Session, at: Key, wish: Wish, settings: Typed | None = None) -> None:
     """Split a node."""
@@ -304,7 +299,7 @@ def grow(
     builder = session.work
     before = builder.tree.n_nodes
     builder.grow(_address(session, at), levels=levels, **_chosen(settings))
-    if builder.tree.n_nodes != before:
+    if builder.tree.n_nodes != before or builder.tree.nodes.terms:
         return None
     if (
         levels is None
@@ -325,10 +320,11 @@ def prune(session: Session, at: Key, method: str | None = None) -> str | None:
 
 
 @COMMANDS.changes
-def pick(session: Session, price: Annotated[float, Meta(ge=0)]) -> None:
-    """Take one of the nested subtrees."""
+def pick(session: Session, price: Annotated[float, Meta(ge=0)] | None) -> None:
+    """Take one of the nested subtrees or, without a price, the whole tree."""
     session.work.jump(_before_picking(session))
-    session.work.prune(ccp_alpha=price)
+    if price is not None:
+        session.work.prune(ccp_alpha=price)
 
 
 @COMMANDS.changes
@@ -340,7 +336,16 @@ def decide(session: Session, at: Key, prediction: str | float | None, action: st
 @COMMANDS.changes
 def note(session: Session, at: Key, text: str) -> None:
     """Give a node its note."""
-    session.work.note(text, at=_address(session, at))
+    builder, address = session.work, _address(session, at)
+    last = builder._steps[builder._position]
+    again = (
+        last.edit == "note"
+        and last.arguments.get("at", []) == list(address)
+        and len(text) <= MOST_TEXT
+    )
+    if again and builder._position + 1 == len(builder._steps):
+        builder.undo()  # a note is sent as it is typed, but is one step
+    builder.note(text, at=address)
 
 
 @COMMANDS.changes

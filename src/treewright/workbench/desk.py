@@ -4,20 +4,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from msgspec import structs
 
 from treewright.building import workfile
 from treewright.building.builder import Builder
 from treewright.building.history import plain
 from treewright.building.pool import Setup
-from treewright.building.roles import HOLDOUT, TEST
 from treewright.building.table import Source, Table
 from treewright.data.examples import EXAMPLES
 from treewright.data.read import as_text
 from treewright.errors import FileError, SettingError, TreewrightError, not_among, warn
 from treewright.files import existing
-from treewright.model.file import format_of
+from treewright.model.file import WORK_FORMAT, format_of
 from treewright.tree import Tree, load
 from treewright.workbench import commands
 from treewright.workbench.session import Commands, Session
@@ -33,6 +31,11 @@ _FEW_ROWS = 30
 def _arguments(setup: Setup) -> dict[str, Any]:
     given = structs.asdict(setup)
     return {**given.pop("settings"), **given}
+
+
+def _key_of(opened: object, wanted: Mapping[str, Any]) -> str:
+    """Name work by the files, then by the options, that it began with."""
+    return f"{key_for(opened)}-{key_for(sorted(plain(wanted).items()))[:4]}"
 
 
 class Desk(Session):
@@ -77,10 +80,11 @@ class Desk(Session):
 
     def adopt(self, builder: Builder, autosave: Autosave | None = None, notice: str = "") -> None:
         """Go on with a builder."""
-        key = self._key or key_for(builder._pool.table.source)
+        key = self._key or _key_of(builder._pool.table.source, {})
         self.clear()
         self.builder, self.notice, self._stamp = builder, notice, builder._pool.table.stamp
         self._autosave = autosave or Autosave(self.shelf, key)
+        self._key = self._autosave.key
         builder._listeners.append(self._save)
         self._save()
 
@@ -94,13 +98,13 @@ class Desk(Session):
     ) -> None:
         """Go on with saved work."""
         builder, changed = Builder._restored(work, source, name)
-        self.adopt(builder, autosave, workfile.CHANGED if changed else notice)
+        self.adopt(builder, autosave, changed or notice)
 
     def resume(self, file: Path, source: Source | None = None) -> None:
         """Go on with work from the shelf."""
         work = workfile.decode(existing(file).read_bytes(), str(file))
         notice = "This is your work as you left it." if len(work.steps) > 1 else ""
-        autosave = Autosave(self.shelf, file.stem.partition("-")[0], file)
+        autosave = Autosave(self.shelf, file.stem.rpartition("-")[0], file)
         self.restore(work, source or workfile.source_of(work, file), str(file), autosave, notice)
 
     def begin(self, table: Table, wanted: Mapping[str, Any], start: Tree | None) -> None:
@@ -131,7 +135,7 @@ class Desk(Session):
     def take_json(self, file: Path, source: Source | None) -> None:
         """Open a model, or saved work."""
         content = existing(file).read_bytes()
-        if format_of(content)[0] != workfile.FORMAT:
+        if format_of(content)[0] != WORK_FORMAT:
             model = load(file)
             self.builder, self.table, self.homeless, self.model = None, None, None, model
         else:
@@ -151,10 +155,10 @@ class Desk(Session):
         """Open what a command line names. The latest work that began the same way is resumed."""
         if saved is None and source is None:
             return
-        self._key = key_for(existing(saved).read_bytes(), source) if saved else key_for(source)
-        for file, about in () if fresh else self.shelf.saved(self._key):
-            had = _arguments(about.setup)
-            if all(had.get(name) == value for name, value in plain(wanted).items()):
+        self._key = _key_of((existing(saved).read_bytes(), source) if saved else source, wanted)
+        for file, about in () if fresh else self.shelf.saved(self._key.partition("-")[0]):
+            had, same_command = _arguments(about.setup), file.stem.startswith(self._key)
+            if same_command or all(had.get(name) == value for name, value in plain(wanted).items()):
                 try:
                     self.resume(file, source)
                 except TreewrightError as error:
@@ -222,21 +226,23 @@ def begin(desk: Desk, setup: Setup) -> None:
     """Start work on the table that was set up. With the same target, the splits and sets stay."""
     if desk.table is None:
         raise TreewrightError("There is no table to set up. Open one first.")
-    given, old, start = desk.wanted | _arguments(setup), desk.builder, None
-    if old is not None and (old._pool.setup.target, old._pool.classify) == (
-        setup.target,
-        setup.task == "classification",
-    ):
-        start = old.tree if old.tree.n_nodes > 1 else None
-        if (setup.holdout, setup.test) == (old._pool.setup.holdout, old._pool.setup.test) and start:
-            roles = old._moment.roles
-            given |= {
-                "holdout": np.flatnonzero(roles == HOLDOUT),
-                "test": np.flatnonzero(roles == TEST),
-            }
-    elif old is not None:
-        given = _arguments(setup)
-    desk.begin(desk.table, given, start)
+    old, classify = desk.builder, setup.task == "classification"
+    if old is None or (old._pool.setup.target, old._pool.classify) != (setup.target, classify):
+        desk.begin(desk.table, (desk.wanted if old is None else {}) | _arguments(setup), None)
+        return
+    was, schema = old._pool.setup, old.tree.schema
+    for name in {*setup.drop, setup.weight} & {schema.names[c] for c in old.tree.nodes.columns}:
+        raise SettingError(f"The tree tests {name!r}. Go back and prune those splits first.")
+    if (setup.holdout, setup.test) != (was.holdout, was.test):
+        start = old.tree if old.tree.n_nodes > 1 or old.tree.nodes.remarks or old.banned else None
+        desk.begin(
+            desk.table, _arguments(was) | _arguments(setup) | {"positive": old.positive}, start
+        )
+        return
+    # As for a changed table: the history stays, and each step is recounted.
+    work = workfile.decode(old._to_bytes(), "the work")
+    work.setup, work.digest = structs.replace(setup, settings=was.settings | setup.settings), ""
+    desk.adopt(Builder._restored(work, old._pool.table.source, "the work")[0], desk._autosave)
 
 
 @COMMANDS.changes

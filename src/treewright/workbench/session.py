@@ -11,6 +11,7 @@ import msgspec
 
 from treewright.building.builder import Builder
 from treewright.errors import SettingError, TreewrightError, not_among
+from treewright.export.segments import positive_of
 from treewright.tree import Tree
 from treewright.workbench.jobs import Jobs, Stale
 from treewright.workbench.views.tree import Drawing
@@ -84,6 +85,11 @@ class Session:
         return self.builder
 
     @property
+    def tree(self) -> Tree:
+        """The builder's tree, or else the one without rows."""
+        return self.work.tree if self.builder or self.model is None else self.model
+
+    @property
     def drawing(self) -> Drawing:
         """The tree that is on show."""
         shown = self.work._moment if self.builder or self.model is None else self.model
@@ -91,7 +97,7 @@ class Session:
         drawn = self._drawn
         if drawn is None or drawn[0] != (shown, positive):
             if isinstance(shown, Tree):
-                rarest = int(shown.nodes.stats[0, 1:].argmin()) if len(shown.classes) else None
+                rarest = positive_of(shown.nodes, shown.schema, None)
                 drawing = Drawing(shown, None, rarest)
             else:
                 drawing = Drawing(shown.state.tree, shown.held_stats, positive)

@@ -18,7 +18,7 @@ from treewright.errors import FileError
 from treewright.files import replacing
 
 _MOST_RECENT = 12
-_NAME = re.compile(r"[0-9a-f]{12}-[0-9a-f]{8}")
+_NAME = re.compile(r"[0-9a-f]{12}-[0-9a-f]{4}-[0-9a-f]{8}")
 
 
 class _About(msgspec.Struct):
@@ -99,14 +99,14 @@ class Autosave:
     """Writes one piece of work. If another run has written that file since, it starts a new one."""
 
     def __init__(self, shelf: Shelf, key: str, file: Path | None = None) -> None:
-        self._shelf, self._key, self._file = shelf, key, file
+        self._shelf, self.key, self._file = shelf, key, file
         self._stamp = Source(str(file)).stamp()
 
     def write(self, content: bytes) -> None:
         """Save the work."""
         folder = self._shelf.folder("work")
         if self._file is None or Source(str(self._file)).stamp() != self._stamp:
-            self._file = folder / f"{self._key}-{secrets.token_hex(4)}.json"
+            self._file = folder / f"{self.key}-{secrets.token_hex(4)}.json"
         with replacing(self._file) as stream:
             stream.write(content)
         self._stamp = Source(str(self._file)).stamp()

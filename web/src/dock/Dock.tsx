@@ -3,13 +3,14 @@ import { count, number, percent } from "../format";
 import { follow, useQuery } from "../hooks";
 import { Tabs } from "../parts/controls";
 import { Icon, IconButton } from "../parts/Icon";
-import type { SetScore, Work } from "../types";
+import type { RuleChoice, SetScore, Work } from "../types";
 import { History } from "./History";
 import { Performance } from "./Performance";
 import { Rows } from "./Rows";
+import { Rules } from "./Rules";
 import { Segments } from "./Segments";
 
-const TABS = ["Rows", "Segments", "Performance", "History"] as const;
+const TABS = ["Rows", "Segments", "Rules", "Performance", "History"] as const;
 
 function Headline({ work }: { work: Work }) {
   const { data, fresh } = useQuery<SetScore[]>("score");
@@ -36,8 +37,8 @@ function Headline({ work }: { work: Work }) {
         <span
           class="caveat"
           role="img"
-          aria-label="The holdout score may be too good"
-          title={`The holdout score may be too good. ${work.caveats.join(" ")}`}
+          aria-label="A score may be too good"
+          title={work.caveats.join(" ")}
         >
           <Icon name="warn" />
         </span>
@@ -46,19 +47,20 @@ function Headline({ work }: { work: Work }) {
   );
 }
 
-export function Dock({
-  work,
-  row,
-  setRow,
-}: {
+interface Props {
   work: Work;
   row: number | null;
   setRow(row: number | null): void;
-}) {
+  rule: RuleChoice | null;
+  setRule(rule: RuleChoice | null): void;
+}
+
+export function Dock({ work, row, setRow, rule, setRule }: Props) {
+  const [list, setList] = useState({ kind: "leaves", text: "" });
   const [tab, setTab] = useState<(typeof TABS)[number]>("Rows");
   const [open, setOpen] = useState(true);
   const [chosenHeight, setHeight] = useState<number>();
-  const height = chosenHeight ?? (tab === "Performance" ? 250 : 190);
+  const height = chosenHeight ?? (["Performance", "Rules"].includes(tab) ? 250 : 190);
   const resize = (start: PointerEvent) =>
     open && follow((event) => setHeight(Math.max(height + start.clientY - event.clientY, 90)));
   const choose = (name: typeof tab) => {
@@ -80,7 +82,10 @@ export function Dock({
       </div>
       {open && (
         <div class="body" role="tabpanel" style={{ height: `${height}px` }}>
-          {tab === "Rows" && <Rows {...{ work, row, setRow }} />}
+          {tab === "Rows" && <Rows {...{ work, row, setRow, rule, setRule }} />}
+          {tab === "Rules" && (
+            <Rules {...{ list, setList, rule, setRule }} showRows={() => setTab("Rows")} />
+          )}
           {tab === "Segments" && <Segments work={work} />}
           {tab === "Performance" && <Performance work={work} />}
           {tab === "History" && <History work={work} />}

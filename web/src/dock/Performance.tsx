@@ -47,7 +47,7 @@ function Scores({ sets, work }: { sets: SetScore[]; work: Work }) {
           ["RMSE", (own) => number(own.rmse)],
           ["one leaf's RMSE", (own) => number(own.baseline)],
           ["MAE", (own) => number(own.mae)],
-          ["R²", (own) => own.r2?.toFixed(3) ?? "–"],
+          ["R²", (own) => own.r2?.toFixed(3).replace("-0.000", "0.000") ?? "–"],
         ]
       : [
           ["correct", (own) => count(own.correct)],
@@ -59,7 +59,10 @@ function Scores({ sets, work }: { sets: SetScore[]; work: Work }) {
               `${percent(own.accuracy_low, 0).replace("%", "")}–${percent(own.accuracy_high, 0)}`,
           ],
           ["one leaf's", (own) => percent(own.baseline)],
-          ["AUC", (own) => own.auc?.toFixed(3) ?? "–"],
+          [
+            tree.classes.length > 2 ? `AUC of ${rateName(tree).slice(0, 10)}` : "AUC",
+            (own) => own.auc?.toFixed(3) ?? "–",
+          ],
         ];
   if (tree.costs.length) lines.push(["cost per row", (own) => number(own.cost)]);
   const open = () =>
@@ -87,15 +90,11 @@ function Scores({ sets, work }: { sets: SetScore[]; work: Work }) {
           ))}
         </tbody>
       </table>
-      {work.caveats.length > 0 && (
-        <p class="caveat">The holdout score may be too good. {work.caveats.join(" ")}</p>
-      )}
-      {Boolean(work.editsSinceTest) && (
-        <p class="caveat">
-          {counted(work.editsSinceTest ?? 0, "edit")} since the test set was opened, so its score
-          may be too good.
+      {work.caveats.map((caveat) => (
+        <p class="caveat" key={caveat}>
+          {caveat}
         </p>
-      )}
+      ))}
       {work.sets.test > 0 && work.editsSinceTest === null && (
         <Button onClick={open}>
           <Icon name="lock" /> Open the test set of {counted(work.sets.test, "row")}
@@ -193,7 +192,9 @@ function Costs({ wide }: { wide: boolean }) {
     <Panel title="Costs" wide={wide}>
       <ByClass cell={cell} />
       <div class="row">
-        <Button onClick={() => client.edit("costs", { matrix })}>Apply costs</Button>
+        <Button class="primary" onClick={() => client.edit("costs", { matrix })}>
+          Apply costs
+        </Button>
         {costs.length > 0 && (
           <Button onClick={() => client.edit("costs", { matrix: null })}>Remove</Button>
         )}

@@ -3,7 +3,7 @@ import { count } from "../format";
 import { useBench, useQuery } from "../hooks";
 import { Answered, Button, Check, Select } from "../parts/controls";
 import { IconButton } from "../parts/Icon";
-import type { Work } from "../types";
+import type { RuleChoice, Work } from "../types";
 
 interface Page {
   page: number;
@@ -22,15 +22,15 @@ interface Page {
   }[];
 }
 
-export function Rows({
-  work,
-  row,
-  setRow,
-}: {
+interface Props {
   work: Work;
   row: number | null;
   setRow(row: number | null): void;
-}) {
+  rule: RuleChoice | null;
+  setRule(rule: null): void;
+}
+
+export function Rows({ work, row, setRow, rule, setRule }: Props) {
   const { client, at } = useBench();
   const [only, setOnly] = useState(false);
   const [role, setRole] = useState("");
@@ -39,9 +39,9 @@ export function Rows({
   // Following a row's path selects its leaf, which must not narrow the list under the pointer.
   const [listedAt, setListedAt] = useState(at);
   const node = row === null || !only ? at : listedAt;
-  const list = JSON.stringify([only && node, role]);
+  const list = JSON.stringify([only && node, role, rule]);
   const page = turned.list === list ? turned.page : 0;
-  const answer = useQuery<Page>("rows", { at: node, only, role: role || null, page });
+  const answer = useQuery<Page>("rows", { at: node, only, role: role || null, page, rule });
   const { data } = answer;
   const turn = (by: number) => setTurned({ list, page: (data?.page ?? 0) + by });
   const move = async (to: string) =>
@@ -64,6 +64,12 @@ export function Rows({
           options={[["", "all sets"], ...sets]}
           choose={setRole}
         />
+        {rule && (
+          <span class="chip">
+            {rule.place < 0 ? "rules conflict" : `rule ${rule.place + 1}`}
+            <IconButton name="close" label="Show rows of any rule" onClick={() => setRule(null)} />
+          </span>
+        )}
         {ticked.length > 0 &&
           ["training", "holdout"].map((to) => (
             <Button key={to} onClick={() => move(to)}>

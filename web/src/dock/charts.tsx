@@ -6,7 +6,7 @@ import { Axes, type Tick, ticksOf } from "../parts/Axes";
 import type { SetScore } from "../types";
 
 export interface Size {
-  ccp_alpha: number;
+  ccp_alpha: number | null;
   leaves: number;
   training_error: number;
   error?: number;

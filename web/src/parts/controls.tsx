@@ -13,7 +13,16 @@ interface ButtonProps {
   "aria-pressed"?: boolean;
 }
 
-export const Button = (props: ButtonProps) => <button type="button" {...props} />;
+/** A primary button does nothing while a box in its form holds something that cannot be read. */
+export function Button({ onClick, ...props }: ButtonProps) {
+  const press = ({ currentTarget }: { currentTarget: HTMLElement }) => {
+    const form = props.class === "primary" ? currentTarget.closest(".editor, .panel, .plan") : null;
+    const wrong = form?.querySelector<HTMLInputElement>("[aria-invalid=true]");
+    if (wrong) wrong.reportValidity();
+    else onClick();
+  };
+  return <button type="button" {...props} onClick={press} />;
+}
 
 interface TabsProps<T> {
   names: readonly T[];
@@ -97,6 +106,11 @@ interface TypedProps {
 export function Typed({ label, text, take }: TypedProps) {
   const [draft, setDraft] = useState<string | null>(null);
   const [valid, setValid] = useState(true);
+  useEffect(() => {
+    if (valid) return;
+    setDraft(null); // the value was changed in another way, as by dragging
+    setValid(true);
+  }, [text]);
   return (
     <input
       class="typed"
@@ -104,14 +118,13 @@ export function Typed({ label, text, take }: TypedProps) {
       aria-invalid={!valid}
       style={{ width: `${Math.max((draft ?? text).length, 4) + 3}ch` }}
       value={draft ?? text}
-      onInput={async ({ currentTarget: { value } }) => {
-        setDraft(value);
-        setValid(await take(value));
+      onInput={async ({ currentTarget: box }) => {
+        setDraft(box.value);
+        const read = await take(box.value);
+        box.setCustomValidity(read ? "" : `Type a value such as ${text}`);
+        setValid(read);
       }}
-      onBlur={() => {
-        setDraft(null);
-        setValid(true);
-      }}
+      onBlur={() => valid && setDraft(null)}
     />
   );
 }
@@ -125,7 +138,10 @@ export function NumberBox({
   value: number;
   set(value: number): void;
 }) {
-  const take = (text: string) => {
+  const take = (typed: string) => {
+    const text = /^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(typed.trim())
+      ? typed.replaceAll(",", "")
+      : typed;
     const valid = text.trim() !== "" && Number.isFinite(Number(text));
     if (valid) set(Number(text));
     return valid;

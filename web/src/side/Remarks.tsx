@@ -1,8 +1,42 @@
+import { useEffect, useRef, useState } from "preact/hooks";
 import { useBench } from "../hooks";
 import { Select } from "../parts/controls";
 import type { Details } from "../types";
 
-/** A leaf's prediction and action, and any node's note. Each is kept once its box is left. */
+/** A note is kept at each pause in the typing, so that a closed tab loses nothing. */
+function Note({ node }: { node: Details }) {
+  const { client } = useBench();
+  const [draft, setDraft] = useState<string | null>(null);
+  const sent = useRef(node.note);
+  const send = () => {
+    if (draft === null || draft === sent.current) return;
+    sent.current = draft;
+    client.edit("note", { at: node.at, text: draft });
+  };
+  useEffect(() => {
+    const timer = setTimeout(send, 400);
+    return () => clearTimeout(timer);
+  }, [draft]);
+  useEffect(() => {
+    if (node.note === sent.current.trim() || client.editing) return;
+    sent.current = node.note; // it was changed elsewhere, as by undo
+    setDraft(null);
+  }, [node.note]);
+  return (
+    <label class="field">
+      <span>Note</span>
+      <textarea
+        rows={5}
+        placeholder="Why is the tree as it is here?"
+        value={draft ?? node.note}
+        onInput={(event) => setDraft(event.currentTarget.value)}
+        onBlur={send}
+      />
+    </label>
+  );
+}
+
+/** A leaf's prediction and action, and any node's note. */
 export function Remarks({ node }: { node: Details }) {
   const { client, tree } = useBench();
   const { at } = node;
@@ -52,15 +86,7 @@ export function Remarks({ node }: { node: Details }) {
       ) : (
         <p class="soft">Only a leaf has a prediction or an action.</p>
       )}
-      <label class="field">
-        <span>Note</span>
-        <textarea
-          rows={5}
-          placeholder="Why is the tree as it is here?"
-          defaultValue={node.note}
-          onChange={(event) => client.edit("note", { at, text: event.currentTarget.value })}
-        />
-      </label>
+      <Note key={JSON.stringify([at, node.rule])} node={node} />
     </div>
   );
 }

@@ -124,10 +124,7 @@ export function Side({ grow, setHovered }: Props) {
               <Scatter key={at} {...{ work, node, settings }} />
             )}
             {tab === "Decide" && (
-              <Remarks
-                key={JSON.stringify([node.at, node.note, node.action, node.decision])}
-                node={node}
-              />
+              <Remarks key={JSON.stringify([node.at, node.action, node.decision])} node={node} />
             )}
           </div>
         </>

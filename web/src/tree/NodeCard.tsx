@@ -82,7 +82,9 @@ export function NodeCard({ node, look, brief, marks, fold }: Props) {
           </span>
         )}
         <span class="grow">{tally}</span>
-        <span class="soft">{percent(card.rows / tree.rows, 0)}</span>
+        {(card.chosen !== null || !card.leaf) && (
+          <span class="soft">{percent(card.rows / tree.rows, 0)}</span>
+        )}
       </div>
       {card.note && (
         <span class="noted" title={card.note}>

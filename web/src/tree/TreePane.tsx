@@ -22,6 +22,8 @@ interface Props {
   embedded: boolean;
   /** The nodes that the selected row passes through. */
   path?: string[];
+  /** The leaves that the selected rule's rows are in. */
+  ruled?: string[];
   hovered: Offer | null;
   tool: ComponentChildren;
   fold(at: string, folded: boolean): void;
@@ -60,7 +62,17 @@ function useSearch() {
   return { box, found: new Set(found) };
 }
 
-export function TreePane({ layout, marks, embedded, path, hovered, tool, fold, grow }: Props) {
+export function TreePane({
+  layout,
+  marks,
+  embedded,
+  path,
+  ruled,
+  hovered,
+  tool,
+  fold,
+  grow,
+}: Props) {
   const bench = useBench();
   const { client, tree, work, at, select } = bench;
   const selected = layout.byAddress.get(at) ?? layout.nodes[0];
@@ -161,7 +173,7 @@ export function TreePane({ layout, marks, embedded, path, hovered, tool, fold, g
             <NodeCard
               key={node.card.at}
               {...{ node, brief, marks, fold }}
-              look={`${search.found.has(node.card.at) ? "found" : ""} ${path ? (lit.has(node.card.at) ? "on-path" : "off-path") : ""}`}
+              look={`${search.found.has(node.card.at) || ruled?.includes(node.card.at) ? "found" : ""} ${path ? (lit.has(node.card.at) ? "on-path" : "off-path") : ""}`}
             />
           ))}
         </div>

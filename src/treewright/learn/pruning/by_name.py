@@ -4,7 +4,8 @@ import numpy as np
 
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.errors import DataError, SettingError, listing
+from treewright.data.encode import require_known
+from treewright.errors import DataError, SettingError
 from treewright.learn.assemble import monotone
 from treewright.learn.costs import under_costs
 from treewright.learn.pruning.cost_complexity import Subtrees, default_risk, smallest_within
@@ -42,8 +43,8 @@ def _check(nodes: Nodes, schema: Schema, data: Dataset | None, settings: ClassSe
         raise SettingError(
             "The equations of an 'm5' tree depend on its rows and pruning. Fit it again."
         )
-    if data is not None and (new := data.schema.target.classes[len(schema.target.classes) :]):
-        raise DataError(f"The tree does not know the class {listing(new)}. Leave those rows out.")
+    if data is not None:
+        require_known(data, schema)
 
 
 def recounted(nodes: Nodes, schema: Schema, data: Dataset | None) -> Nodes:

@@ -95,13 +95,15 @@ def _histogram(
     stats = cell_stats(cells, len(cuts) + 1, rows)
     bars = figures(pooled(stats.reshape(len(lefts), per_bar, -1), rows.classify), positive)
     gains = gains_of(running_sides(stats, rows.classify), criterion_code(criterion, rows.classify))
-    ticks = np.unique(np.round(np.linspace(low, high, 7)[1::2] / step) * step).tolist()
+    ticks = np.unique(np.round(np.linspace(low, high, 5)[1::2] / step) * step).tolist()
     return {
         "kind": "numbers",
         "bars": [bar | {"from": a, "to": b} for bar, a, b in zip(bars, lefts, rights, strict=True)],
         "curve": np.column_stack([cuts, gains / (stats[:, WEIGHT].sum() + blanks)]),
         "step": step,
-        "ticks": None if column.kind == "numeric" else [(t, bound(column, t)) for t in ticks],
+        "ticks": None
+        if column.kind == "numeric"
+        else [(t, bound(column, t).replace(" 00:00:00", "")) for t in ticks],
         "blanks": blanks,
     }
 

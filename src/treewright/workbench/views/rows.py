@@ -6,6 +6,7 @@ import numpy as np
 
 from treewright.building.roles import ROLES, TEST
 from treewright.building.state import Moment
+from treewright.data.dataset import Dataset
 from treewright.errors import SettingError
 from treewright.export.text import rounded, spread_of
 from treewright.learn.draft import Draft
@@ -21,14 +22,16 @@ _MOST_COLUMNS = 100
 _LONGEST_CELL = 200
 
 
-def page(
-    moment: Moment, at: Address, only: bool, role: str | None, number: int, with_test: bool
-) -> dict[str, Any]:
-    """Return a page of all rows, with those of a node marked, or of only the node's."""
-    table, target = moment.pool.table, moment.schema.target
+def of_role(moment: Moment, role: str | None, with_test: bool) -> Dataset:
+    """Return the rows of one set, or all that may be seen."""
     if role == ROLES[TEST] and not with_test:
         raise SettingError("The test set is sealed. Open it under Performance.")
-    data = moment.visible(with_test) if role is None else moment.others(ROLES.index(role))
+    return moment.visible(with_test) if role is None else moment.others(ROLES.index(role))
+
+
+def page(moment: Moment, data: Dataset, at: Address, only: bool, number: int) -> dict[str, Any]:
+    """Return a page of some rows, with those of a node marked, or of only the node's."""
+    table, target = moment.pool.table, moment.schema.target
     if only:
         data = moment.descend(data, at)
         data = data.take(data.pieces.rows.argsort(kind="stable")) if moment.nodes.spreads else data
@@ -36,7 +39,10 @@ def page(
     shown = data.take(slice(number * PAGE, (number + 1) * PAGE))
     rows, inside = shown.pieces.rows, moment.descend(shown, at).pieces.rows
     arrivals = route(moment.nodes, shown.matrix, 1, rows)
-    predicted, spread = arrivals.predictions(moment.schema), spread_of(moment.nodes)
+    predicted, spread = (
+        arrivals.predictions(moment.schema),
+        spread_of(moment.nodes) or float(np.abs(moment.nodes.values[0, 0])),
+    )
     tested = [moment.schema.names[column] for column in moment.nodes.columns]
     wanted = list(dict.fromkeys([*tested, *table.names]))[:_MOST_COLUMNS]
     names = [target.name, *(n for n in table.names if n != target.name and n in wanted)]

@@ -8,6 +8,7 @@ from treewright.building.performance import Answers, sets_of, summary
 from treewright.building.state import Moment
 from treewright.kernels.score import GINI, VARIANCE
 from treewright.learn.assemble import importances
+from treewright.learn.pruning.risks import errors
 
 _MOST_POINTS = 200
 _MOST_CLASSES = 50
@@ -38,7 +39,14 @@ def sizes(moment: Moment) -> list[dict[str, float]]:
     """Return the nested subtrees, thinned out evenly in the logarithm of their size."""
     if moment.nodes.terms:
         return []
-    columns = moment.subtrees()
+    columns, leaves = moment.subtrees(), moment.nodes.is_leaf
+    if columns["leaves"][0] < leaves.sum():  # even a price of 0 removes some splits
+        whole = {"ccp_alpha": np.nan, "leaves": leaves.sum()}
+        for name, stats in (("training_error", moment.nodes.stats), ("error", moment.held_stats)):
+            whole[name] = errors(moment.nodes, stats, moment.schema.target)[leaves].sum() / (
+                stats[0, 0] or 1
+            )
+        columns = {name: np.append(whole[name], values) for name, values in columns.items()}
     for name in () if moment.pool.classify else columns.keys() & {"training_error", "error"}:
         columns[name] = np.sqrt(np.maximum(columns[name], 0))
     logs = np.log(columns["leaves"])

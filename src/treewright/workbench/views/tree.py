@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from treewright.arrays import Array
-from treewright.building.segments import rates
 from treewright.export.records import predictions_of
+from treewright.export.segments import rates
 from treewright.export.sentences import sentence
 from treewright.export.text import NOTES, branch_words, rounded, spread_of
 from treewright.export.words import brief, name_of
@@ -62,7 +62,7 @@ class Drawing:
         predicted = self.predictions[node]
         if self.schema.target.classes or self.nodes.terms:
             return level_of(predicted)
-        return rounded(predicted, self.spread)
+        return rounded(predicted, self.spread or abs(predicted))
 
     def prediction_at(self, address: Address) -> str:
         """Return what a node predicts, in words."""

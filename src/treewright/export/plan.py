@@ -1,0 +1,114 @@
+"""What the executable exports share: a tree as its branches' conditions and its leaves' answers."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+from treewright.arrays import Array
+from treewright.errors import TreewrightError
+from treewright.export.sentences import sentence
+from treewright.model.condition import Interval, Or, Subject
+from treewright.model.nodes import SPREAD, Nodes
+from treewright.model.paths import Path, gathered, path_to, paths
+from treewright.model.split import split_at, subject_at
+from treewright.schema import Column, Schema, level_of
+
+TIMES = ("date", "datetime", "time", "duration")
+_EPOCH = datetime(1970, 1, 1)
+
+
+class Branch(NamedTuple):
+    """A child, the rows that go wholly to it, and its share of those that are spread."""
+
+    child: int
+    condition: Or
+    share: float
+
+
+class Fork(NamedTuple):
+    """An inner node's branches, and the rows that go down several of them."""
+
+    subject: Subject
+    branches: list[Branch]
+    spread: Or
+
+
+class Exported:
+    """A tree, in the terms that an exporter translates."""
+
+    def __init__(self, nodes: Nodes, schema: Schema) -> None:
+        self.nodes, self.schema, self.target = nodes, schema, schema.target
+        self.columns = [schema.columns[position] for position in nodes.columns]
+        self.leaves: list[int] = [n for n in nodes.reading_order() if nodes.is_leaf[n]]
+        self.decisions = nodes.decisions(schema.target).tolist()
+        self.votes: Array = nodes.voting(schema.target).values
+        """What is blended to decide a spread row."""
+        self.chance_names = [f"p_{level_of(label)}" for label in self.target.classes]
+
+    @cached_property
+    def paths(self) -> dict[int, Path]:
+        """Each leaf's merged conditions, in the order of the leaves' numbers."""
+        found = paths(self.nodes, self.schema)
+        return {step.node: path for step, _, path in found if self.nodes.is_leaf[step.node]}
+
+    def fork(self, node: int) -> Fork:
+        """Return the branches of an inner node."""
+        split, subject = (
+            split_at(self.nodes, self.schema, node),
+            subject_at(self.nodes, self.schema, node),
+        )
+        assert split is not None
+        conditions = map(gathered, split.conditions(subject))
+        branches = list(map(Branch, self.nodes.children(node), conditions, split.blank))
+        return Fork(subject, branches, gathered(split.spread(subject)))
+
+    def actions(self) -> dict[int, str]:
+        """Return the actions by leaf."""
+        return {node: own.action for node, own in self.nodes.remarked.items() if own.action}
+
+    def refusal(self, form: str, node: int, cause: str, remedy: str) -> TreewrightError:
+        """Return the error for a node that a format cannot express."""
+        where = sentence(path_to(self.nodes, self.schema, self.nodes.address_of(node)))
+        return TreewrightError(
+            f"{form} cannot express node {node} ({where}), which {cause}. {remedy}"
+        )
+
+    def refuse_spreading(self, form: str) -> None:
+        """Refuse a tree that sends any row down several branches."""
+        if self.nodes.spreads:
+            raise self.refusal(
+                form,
+                int((self.nodes.records["blank"] == SPREAD).argmax()),
+                "shares blanks among its branches",
+                "Send them down the heaviest branch with tree.unspread() or --unspread, fit with "
+                "missing='learn', or export 'sql' or 'python'.",
+            )
+
+
+def bounds(test: Interval) -> Iterator[tuple[str, float]]:
+    """Yield the comparisons of an interval. Times are whole counts, so theirs are > and <=."""
+    whole = isinstance(test.subject, Column) and test.subject.kind in TIMES
+    if test.low == test.high and test.low is not None and not whole:
+        yield "=", test.low
+        return
+    if test.low is not None:
+        if whole:
+            yield ">", -(-test.low // 1) - 1 if test.includes_low else test.low // 1
+        else:
+            yield ">=" if test.includes_low else ">", test.low
+    if test.high is not None:
+        if whole:
+            yield "<=", test.high // 1 if test.includes_high else -(-test.high // 1) - 1
+        else:
+            yield "<=" if test.includes_high else "<", test.high
+
+
+def moment_of(column: Column, count: float) -> date | datetime | time | timedelta:
+    """Return a whole count of days or microseconds as what it stands for, in UTC."""
+    if column.kind == "date":
+        return _EPOCH.date() + timedelta(days=count)
+    span = timedelta(microseconds=count)
+    if column.kind == "duration":
+        return span
+    return (_EPOCH + span).time() if column.kind == "time" else _EPOCH + span

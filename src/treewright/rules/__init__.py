@@ -1,0 +1,1 @@
+"""Rules: from a tree, simplified, typed by a person, and back to a tree."""

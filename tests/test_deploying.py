@@ -1,0 +1,150 @@
+"""Scoring, drift, and the commands that hand a tree over."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from tables import POLICIES, plain, random_table
+from test_exports import hard_rows
+
+import treewright as tw
+from treewright.cli.main import run
+from treewright.export.formats import FORMATS
+
+pytestmark = pytest.mark.filterwarnings("ignore::treewright.TreewrightWarning")
+
+CREDIT = tw.example("credit")
+X, Y = CREDIT.drop("class"), CREDIT["class"]
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    CREDIT.write_csv("credit.csv")
+    plain(max_depth=3).fit(X, Y).tree_.save("m.json")
+
+    def call(line, code=0):
+        assert run(line.split()) == code
+        return capfd.readouterr()
+
+    return call
+
+
+@pytest.mark.parametrize("missing", POLICIES)
+@pytest.mark.parametrize("blanks", [0, 0.3])
+def test_each_reason_holds_for_its_row(missing, blanks):
+    table, y, _ = random_table(3, 200, blanks=blanks)
+    tree = plain(missing=missing, max_depth=4).fit(table, y).tree_
+    rows = hard_rows(tree)
+    scored = pl.concat([rows, tree.predict_table(rows, reasons=True)], how="horizontal")
+    for (reason,), own in scored.group_by("reason"):
+        if reason.endswith("blended"):
+            assert missing == "fractional"
+        else:
+            rule = tw.Rules.parse(f"if {reason} then 1; otherwise 0", table, y)
+            assert rule.predict(own).all()
+
+
+@pytest.mark.parametrize("source", ["csv", "parquet"])
+@pytest.mark.parametrize("target", ["csv", "parquet", "json"])
+def test_a_file_is_scored_in_batches_with_a_count_of_surprises(cli, monkeypatch, source, target):
+    monkeypatch.setattr("treewright.data.read._LARGE_FILE", 0)
+    monkeypatch.setattr("treewright.data.read._BATCH_CELLS", 21 * 70)
+    status = (
+        CREDIT["checking_status"]
+        .clone()
+        .scatter([3, 900], "NO CHECKING")
+        .scatter([5, 6, 950], "new")
+        .scatter([7], None)
+    )
+    new = CREDIT.with_columns(status)
+    getattr(new, f"write_{source}")(f"new.{source}")
+    said = cli(f"predict m.json new.{source} --reasons -o out.{target}").err
+    scored, expected = (
+        getattr(pl, f"read_{target}")(f"out.{target}"),
+        tw.load("m.json").predict_table(new, reasons=True),
+    )
+    assert scored[expected.columns].equals(expected)
+    assert scored["checking_status"].equals(status)
+    assert said.splitlines()[-1] == "note: 'checking_status': 1 blank, 3 unseen, 2 respelt"
+    assert said.count("not seen in training") == 1
+
+
+def test_a_bad_cell_in_a_late_batch_leaves_the_old_output(cli, monkeypatch):
+    monkeypatch.setattr("treewright.data.read._LARGE_FILE", 0)
+    monkeypatch.setattr("treewright.data.read._BATCH_CELLS", 21 * 70)
+    CREDIT.with_columns(CREDIT["duration"].cast(pl.String).scatter([990], "long")).write_csv(
+        "new.csv"
+    )
+    Path("out.csv").write_text("old")
+    assert "'long'" in cli("predict m.json new.csv -o out.csv", 1).err
+    assert Path("out.csv").read_text() == "old"
+
+
+def test_drift_against_its_definition(cli):
+    tree, new = tw.load("m.json"), CREDIT.filter(pl.col("credit_amount") > 1500)
+    then, now = (np.bincount(tree.apply(rows))[1:] / len(rows) for rows in (X, new))
+    table = tree.drift(new, new["class"])
+    assert table["psi"].to_numpy() == pytest.approx((now - then) * np.log(now / then))
+    bad = (new["class"] == "bad").to_numpy()
+    assert table["new_rate"].to_numpy() == pytest.approx(
+        np.bincount(tree.apply(new), bad)[1:] / (now * len(new))
+    )
+    assert tree.drift(X)["psi"].sum() == 0
+    assert np.isfinite(tree.drift(X[:3])["psi"].sum())
+    new.drop("class").write_csv("new.csv")
+    assert json.loads(cli("drift m.json new.csv --json").out)["psi"] == pytest.approx(
+        table["psi"].sum()
+    )
+    assert "counts as stable" in cli("drift m.json credit.csv").out
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_export_by_the_ending_of_the_file(cli, name):
+    file = Path(f"out{FORMATS[name].suffix}")
+    cli(f"export m.json -o {file}")
+    expected = tw.load("m.json").export(name)
+    assert name == "xlsx" or file.read_bytes() == (
+        expected if name == "onnx" else expected.encode()
+    )
+    assert file.stat().st_size > 500
+
+
+def test_export_options_and_refusals(cli):
+    assert cli("export m.json sql --dialect tsql --table dbo.loans").out.endswith(
+        "FROM [dbo].[loans]\n"
+    )
+    assert "Choose from" in cli("export m.json", 2).err
+    assert "also an input" in cli("export m.json sql -o m.json", 1).err
+    cli("fit credit.csv -t class --algorithm c45 -o c45.json")
+    assert "--unspread" in cli("export c45.json pmml", 1).err
+    assert "<TreeModel" in cli("export c45.json pmml --unspread").out
+
+
+def test_rules_from_a_model_a_table_and_text(cli):
+    tree = tw.load("m.json")
+    assert cli("rules m.json").out == f"{tree.rules()}\n"
+    assert str(tree.rules().prune(X, Y)) in cli("rules m.json credit.csv --prune").out
+    learned = tw.RuleClassifier(conflicts="vote").fit(X, Y)
+    assert str(learned.rules_) in cli("rules credit.csv -t class --conflicts vote -o r.txt").out
+    Path("typed.txt").write_text("if age ≤ 25 then bad\r\nif duration < 12 then good\r\n", "utf-16")
+    assert (
+        "rules 1, 2 conflict, so bad" in cli("rules typed.txt credit.csv -t class --unsettled").out
+    )
+    cli("rules typed.txt --example credit -o typed.json")
+    assert tw.load("typed.json").rules()[0] == "if age ≤ 25 then bad"
+    assert "Give MODEL DATA" in cli("rules m.json --prune", 2).err
+
+
+def test_reports_from_a_model_and_from_work(cli):
+    cli("fit credit.csv -t class -o credit.tree.json")
+    cli("report credit.tree.json")
+    assert "Held-out" in Path("credit.report.html").read_text(encoding="utf-8")
+    b = tw.Builder("credit.csv", "class")
+    b.split("age")
+    b.save("w.json")
+    cli("report w.json -o w.html")
+    assert Path("w.html").read_text(encoding="utf-8") == b.report()
+    assert "holdout_rate" in cli("export w.json csv").out

@@ -31,6 +31,9 @@ from treewright.tree import Tree
 
 MOST_LEAVES = 5000
 
+_MOST_CLASSES = 8
+"""A confusion matrix of more classes would not fit across a page."""
+
 _PART_DEPTH, _PART_LEAVES = 4, 12
 """A larger tree is drawn in parts, each of which fits on a page."""
 
@@ -145,6 +148,62 @@ def _segments(tree: Tree, positive: int | None, evidence: Evidence) -> list[str]
     ]
 
 
+def _evaluation(result: Evaluation) -> list[str]:
+    own, heading = (
+        result.models[0],
+        f"{result.method.partition(':')[0]}, {counted(result.rows, 'row')}",
+    )
+    classify = own.accuracy is not None
+
+    def main(value: float | None) -> str | None:
+        return None if value is None else format(value, ".1%" if classify else ",.4g")
+
+    others = {
+        "AUC": own.auc,
+        "Brier score": own.brier,
+        "Cost per row": own.cost,
+        "MAE": own.mae,
+        "R²": own.r2,
+    }
+    figures = {
+        "Accuracy" if classify else "RMSE": main(own.accuracy if classify else own.rmse),
+        "95% interval": " to ".join(str(main(end)) for end in own.interval),
+        "On training rows": main(own.training),
+        "With no split": main(own.baseline),
+        **{name: f"{value:,.4g}" for name, value in others.items() if value is not None},
+    }
+    shown = {name: text for name, text in figures.items() if text}
+    parts = [
+        _tag("h3", f"On the {heading}"),
+        _table([f"#{name}" for name in shown], [list(shown.values())]),
+    ]
+    names, wide = [level_of(one.label) for one in own.classes], len(own.classes) > _MOST_CLASSES
+    rows = [
+        [
+            name,
+            *([] if wide else map(amount, counts)),
+            main(one.precision) or "–",
+            main(one.recall) or "–",
+        ]
+        for name, counts, one in zip(names, own.confusion, own.classes, strict=True)
+    ]
+    heads = [
+        "Actual class",
+        *([] if wide else (f"#Predicted {name}" for name in names)),
+        "#Precision",
+        "#Recall",
+    ]
+    parts += [_table(heads, rows)] * classify
+    if own.gains:
+        heads = ["Likeliest rows", *(f"#{gain.share:.0%}" for gain in own.gains)]
+        found = [
+            f"Share of {level_of(own.positive)} found",
+            *(f"{gain.gain:.0%}" for gain in own.gains),
+        ]
+        parts.append(_table(heads, [found, ["Lift", *(f"{gain.lift:.2f}" for gain in own.gains)]]))
+    return parts
+
+
 def _rules(tree: Tree) -> list[str]:
     rules = tree.rules()
     about = " ".join(line.removeprefix("# ") for line in rules._preamble())
@@ -223,7 +282,7 @@ def page(tree: Tree, evidence: Evidence, positive: Any, title: str | None) -> st
     where = {step.node: sentence(path) for step, _, path in paths(tree.nodes, tree.schema)}
     title = title or f"A decision tree for {target.name}"
     task = f"one of {counted(len(target.classes), 'class')}" if target.classes else "a number"
-    scores = [_tag("pre", result) for result in evidence.evaluations]
+    scores = [part for result in evidence.evaluations for part in _evaluation(result)]
     if HELD_OUT in tree.about:
         scores.append(
             _tag("p", f"When it was fitted, its settings scored as follows. {tree.about[HELD_OUT]}")

@@ -14,7 +14,7 @@ from treewright.files import PathLike, existing
 from treewright.parallel import each, thread_count
 
 _LARGE_FILE = 1 << 20
-_BATCH_CELLS = 2_000_000
+_BATCH_CELLS = 1_000_000
 
 
 def _scan_delimited(path: Path) -> pl.LazyFrame:

@@ -12,6 +12,7 @@ from treewright.model.condition import (
     InSet,
     Interval,
     IsBlank,
+    NotInSet,
     Or,
     Point,
     Subject,
@@ -66,6 +67,9 @@ def _test(test: Test) -> str:
 
 
 def _condition(condition: Or) -> str:
+    match condition.parts:
+        case (NotInSet(subject, levels), IsBlank()) if levels:
+            return f"{_subject(subject)} not in {{{', '.join(map(repr, levels))}}}"
     return " or ".join(map(_test, condition.parts)) or "False"
 
 
@@ -98,7 +102,8 @@ def _functions(tree: Exported) -> list[str]:
                 [name(b.child) for b in branches] if spread.parts or depth == _MOST_NESTED else []
             )
             for place, (child, condition, _) in enumerate(branches):
-                block.append(f"{indent}if {_condition(condition)}:")
+                is_other = place == 1 and len(branches) == 2 and not spread.parts
+                block.append(indent + ("else:" if is_other else f"if {_condition(condition)}:"))
                 calls = names and not nodes.is_leaf[child]
                 block.append(f"{indent}    return {names[place]}" if calls else (child, depth + 1))
             if spread.parts:

@@ -20,6 +20,8 @@ from treewright.schema import Schema
 
 CONFLICTS = ("order", "vote")
 
+_MANY_ROWS = 20_000
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -87,8 +89,13 @@ class Tester:
 
     def covered(self, conditions: Path) -> Array:
         """Return the positions of the rows in which all of some conditions hold."""
-        among = np.arange(len(self.rows))
-        for condition in conditions:
+        if len(self.rows) > _MANY_ROWS:  # the condition that rules out most goes first
+            sample = np.arange(0, len(self.rows), len(self.rows) // 256)
+            conditions = tuple(sorted(conditions, key=lambda own: self.holds(own, sample).sum()))
+        among = (
+            np.flatnonzero(self.holds(conditions[0])) if conditions else np.arange(len(self.rows))
+        )
+        for condition in conditions[1:]:
             among = among[self.holds(condition, among)]
         return among
 

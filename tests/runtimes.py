@@ -148,7 +148,9 @@ def in_onnx(tree, table):
     session = onnxruntime.InferenceSession(content)
     feed = {
         own.name: (
-            column.fill_null("") if column.dtype == pl.String else column.cast(pl.Float64)
+            column.cast(pl.String).fill_null("")
+            if own.type == "tensor(string)"
+            else column.cast(pl.Float64)
         ).to_numpy()[:, None]
         for own in session.get_inputs()
         for column in [table[own.name]]

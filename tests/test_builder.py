@@ -330,7 +330,7 @@ def test_start_names_a_column_that_the_rows_lack(b):
         (lambda b: b.move(range(1000), "holdout"), "no rows to train on"),
         (lambda b: b.open_test(), "no test rows"),
         (lambda b: b.segments(mean="job"), "does not hold numbers"),
-        (lambda b: tw.Builder(CREDIT, "Class"), "Did you mean 'class'"),
+        (lambda b: tw.Builder(CREDIT, "clas"), "Did you mean 'class'"),
         (lambda b: tw.Builder(CREDIT, "class", holdout=30), "must be a share"),
         (lambda b: tw.Builder(CREDIT, "class", holdout=0.6, test=0.4), "no rows to train on"),
         (lambda b: tw.Builder(CREDIT, "age", costs={}), "is for classes"),

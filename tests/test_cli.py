@@ -233,7 +233,7 @@ def test_evaluate_on_a_test_file_and_of_a_saved_tree_agree(cli, name, target):
 def test_fit_points_out_ids_and_leaks(cli):
     table = tw.example("credit").with_row_index("customer_id")
     table.with_columns(defaulted=table["class"] == "bad").write_csv("t.csv")
-    warnings = cli("fit", "t.csv", "-t", "class").err.splitlines()
+    warnings = cli("fit", "t.csv", "-t", "class").err.splitlines()[2:]  # after how it was read
     assert len(warnings) == 2
     assert "'customer_id' looks like an id" in warnings[0]
     assert "'defaulted' alone predicts" in warnings[1]

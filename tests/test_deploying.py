@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.tree import DecisionTreeClassifier
 from tables import POLICIES, plain, random_table
 from test_exports import hard_rows
 
@@ -50,8 +51,8 @@ def test_each_reason_holds_for_its_row(missing, blanks):
 @pytest.mark.parametrize("source", ["csv", "parquet"])
 @pytest.mark.parametrize("target", ["csv", "parquet", "json"])
 def test_a_file_is_scored_in_batches_with_a_count_of_surprises(cli, monkeypatch, source, target):
-    monkeypatch.setattr("treewright.data.read._LARGE_FILE", 0)
-    monkeypatch.setattr("treewright.data.read._BATCH_CELLS", 21 * 70)
+    monkeypatch.setattr("treewright.reading.stream.BLOCK", 20_000)
+    monkeypatch.setattr("treewright.reading.files._BATCH_CELLS", 21 * 70)
     status = (
         CREDIT["checking_status"]
         .clone()
@@ -73,8 +74,8 @@ def test_a_file_is_scored_in_batches_with_a_count_of_surprises(cli, monkeypatch,
 
 
 def test_a_bad_cell_in_a_late_batch_leaves_the_old_output(cli, monkeypatch):
-    monkeypatch.setattr("treewright.data.read._LARGE_FILE", 0)
-    monkeypatch.setattr("treewright.data.read._BATCH_CELLS", 21 * 70)
+    monkeypatch.setattr("treewright.reading.stream.BLOCK", 20_000)
+    monkeypatch.setattr("treewright.reading.files._BATCH_CELLS", 21 * 70)
     CREDIT.with_columns(CREDIT["duration"].cast(pl.String).scatter([990], "long")).write_csv(
         "new.csv"
     )
@@ -99,6 +100,18 @@ def test_drift_against_its_definition(cli):
         table["psi"].sum()
     )
     assert "counts as stable" in cli("drift m.json credit.csv").out
+
+
+@pytest.mark.parametrize("weights", [{"bad": 10, "good": 1}, "balanced"])
+def test_class_weights_are_no_drift(weights):
+    numbers, y = X.select("age", "duration"), CREDIT["class"]
+    theirs = DecisionTreeClassifier(class_weight=weights, max_depth=3).fit(numbers, y)
+    ours = tw.TreeClassifier(class_weight=weights).fit(X, y).tree_
+    for tree in (tw.from_sklearn(theirs), ours):
+        table = tree.drift(X, y)
+        assert table["psi"].sum() == pytest.approx(0)
+        assert table["rate"].to_numpy() == pytest.approx(table["new_rate"].to_numpy())
+        assert weights == "balanced" or tree.drift(X)["rows"].sum() == pytest.approx(1000)
 
 
 @pytest.mark.parametrize("name", FORMATS)

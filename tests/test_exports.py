@@ -323,3 +323,20 @@ def test_from_sklearn_keeps_names_and_refuses_other_models():
     ):
         with pytest.raises(tw.SettingError, match="takes a fitted"):
             tw.from_sklearn(other)
+
+
+def test_from_sklearn_with_dummies(agrees):
+    X = pl.DataFrame({"b": [True, False, True, None] * 10, "x": np.arange(40.0)})
+    y = ["p", "q", "p", "q"] * 9 + ["r"] * 4
+    model = DecisionTreeClassifier().fit(X.cast(pl.Float64), y)
+    tree = tw.from_sklearn(model, X)
+    assert tree.predict(X).tolist() == y
+    assert "b = true" in str(tree.rules())
+    agrees(tree, X)
+
+
+@pytest.mark.parametrize("dtype", [pl.Int64, pl.Float64, pl.String])
+def test_levels_that_are_numbers_match_however_they_are_stored(agrees, dtype):
+    X = pl.DataFrame({"z": [1, 2, 3, None, 4] * 10})
+    tree = plain(2, kinds={"z": "nominal"}).fit(X, list("abcba") * 10).tree_
+    agrees(tree, pl.DataFrame({"z": [1, 2, 3, 4, 5, None]}).cast(dtype))

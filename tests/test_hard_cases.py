@@ -330,7 +330,5 @@ def test_a_tree_1499_deep(tmp_path):
 
 
 def test_a_stray_word_among_numbers_is_named(tmp_path):
-    with pytest.warns(
-        tw.TreewrightWarning, match="'x' is read as text, because row 41 holds 'ten'"
-    ):
+    with pytest.raises(tw.DataError, match="'x' holds 'ten' on line 42"):
         csv_column(tmp_path, [*range(40), "ten"])

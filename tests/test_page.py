@@ -36,6 +36,19 @@ def exported(bench):
     return tw.load(bench.download("Export", "Model"))
 
 
+def test_a_doubtful_file_is_read_again_with_an_option(opened, tmp_path):
+    (tmp_path / "t.csv").write_text("day;y\n" + "01/02/2024;a\n03/04/2024;b\n" * 9)
+    bench = opened()
+    bench.page.locator("input[type=file]").set_input_files(tmp_path / "t.csv")
+    expect(bench.page.get_by_role("alert")).to_contain_text("the day or the month comes first")
+    bench.field("dates").select_option("mdy")
+    bench.button("Read again").click()
+    expect(bench.page.locator(".reading")).to_contain_text("Read 18 rows")
+    expect(bench.page.locator(".app")).to_contain_text("2024-03-04")
+    bench.press("Start")
+    expect(bench.page.locator(".candidate")).to_contain_text("day")
+
+
 def test_the_marketing_tree_from_the_start_screen(opened):
     bench = opened()
     bench.page.get_by_role("button", name="marketing").click()
@@ -256,7 +269,8 @@ def test_500_leaves_20_classes_and_long_names_by_keyboard(opened, tmp_path):
         bench.tab(tab)
         assert page.locator(".app").evaluate(CUT_OFF) == []
     assert page.locator(".node").count() < 20
-    bench.press("Unfold all", "Fit to screen")
+    bench.press("Unfold all")
+    bench.press("Fit to screen")
     expect(page.locator(".edges rect")).to_have_count(999)
     bench.field("Search the tree").fill("leaf 437")
     expect(page.locator(".facts")).to_contain_text("leaf 437")

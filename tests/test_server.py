@@ -158,7 +158,7 @@ def test_two_runs_on_one_table_lose_nothing(home):
     ("arguments", "message"),
     [
         (["absent.csv"], "no file"),
-        (["--example", "credit", "--target", "Class"], "Did you mean 'class'"),
+        (["--example", "credit", "--target", "clas"], "Did you mean 'class'"),
         (["--example", "irish"], "Did you mean 'iris'"),
         (["--target", "y"], "Give DATA"),
         (["--example", "iris", "--holdout", "2"], "must be a share"),

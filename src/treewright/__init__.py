@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from treewright.assess import evaluate as evaluate
     from treewright.building.builder import Builder as Builder
     from treewright.data.examples import example as example
-    from treewright.data.read import read_table as read_table
     from treewright.errors import DataError as DataError
     from treewright.errors import FileError as FileError
     from treewright.errors import SettingError as SettingError
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from treewright.estimators import TreeClassifier as TreeClassifier
     from treewright.estimators import TreeRegressor as TreeRegressor
     from treewright.evaluation.report import Evaluation as Evaluation
+    from treewright.reading.read import read_table as read_table
     from treewright.ruleset import Rules as Rules
     from treewright.takeover import from_sklearn as from_sklearn
     from treewright.tree import Tree as Tree
@@ -44,7 +44,7 @@ _HOMES = {
     "example": "data.examples",
     "from_sklearn": "takeover",
     "load": "tree",
-    "read_table": "data.read",
+    "read_table": "reading.read",
 }
 __all__ = list(_HOMES)
 

@@ -3,7 +3,7 @@
 import difflib
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
@@ -70,6 +70,14 @@ def counted(count: int, noun: str) -> str:
     """Return "1 row" or "2 rows"."""
     plural = {"leaf": "leaves", "class": "classes", "branch": "branches"}.get(noun, noun + "s")
     return f"{count:,} {noun if count == 1 else plural}"
+
+
+def closest(name: str, names: Collection[str]) -> str:
+    """Return the one name that differs only in case or spaces, or else the name as it is."""
+    if name in names or not isinstance(name, str):
+        return name
+    alike = [own for own in names if own.casefold().split() == name.casefold().split()]
+    return alike[0] if len(alike) == 1 else name
 
 
 def not_among(noun: str, name: object, choices: Iterable[object]) -> str:

@@ -10,6 +10,7 @@ from typing import BinaryIO, TypeAlias, TypeVar
 from treewright.errors import FileError, listing
 
 PathLike: TypeAlias = str | os.PathLike[str]
+MOST_BYTES = 1 << 30
 Content = TypeVar("Content", bound=str | bytes)
 
 
@@ -17,7 +18,8 @@ def existing(path: PathLike) -> Path:
     """Return the path of a file that can be read, or say what is there instead."""
     file = Path(path)
     try:
-        file.open("rb").close()
+        if not file.is_fifo():  # opening a pipe would use it up
+            file.open("rb").close()
     except FileNotFoundError:
         folder = file.parent
         if not folder.is_dir():
@@ -30,11 +32,21 @@ def existing(path: PathLike) -> Path:
     return file
 
 
+def contents(path: PathLike) -> bytes:
+    """Return the bytes of a model file, a work file or a file of rules."""
+    file = existing(path)
+    if file.stat().st_size > MOST_BYTES:
+        raise FileError(
+            f"{str(file)!r} is above the limit of 1 GiB. Check that it is the right file."
+        )
+    return file.read_bytes()
+
+
 def text_of(content: bytes) -> tuple[str, str] | None:
     """Return some bytes as text, with the name of their encoding; None if they are not text."""
     from charset_normalizer import from_bytes  # noqa: PLC0415
 
-    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
     return None if best is None else (str(best), best.encoding)
 
 

@@ -19,7 +19,7 @@ from treewright.data.target import looks_like_classes
 from treewright.errors import FileError, TreewrightError, counted
 from treewright.evaluation.trials import plain_settings
 from treewright.export.sentences import sentence
-from treewright.files import PathLike, existing, text_of, written
+from treewright.files import PathLike, contents, text_of, written
 from treewright.learn.appraise import cell_stats, pooled
 from treewright.learn.fit import fit_and_advise
 from treewright.learn.predict import route
@@ -314,7 +314,8 @@ class Rules(Sequence[str]):
             return ["# Exactly one rule fires, so their order does not matter."]
         return [
             "# At most one rule fires. If none does, the row has a blank or an unlisted value,",
-            "# and the tree blends the rules that it could have met.",
+            "# and the tree blends the rules that it could have met. Text cannot hold that blend:",
+            "# when these rules are read back, all such rows get one default.",
         ]
 
     def __str__(self) -> str:
@@ -348,7 +349,7 @@ class Rules(Sequence[str]):
 
 def read_rules(path: PathLike) -> str:
     """Return the text of a file of rules."""
-    text = text_of(existing(path).read_bytes())
+    text = text_of(contents(path))
     if text is None:
         raise FileError(f"{str(path)!r} is not text. Save the rules as a plain text file.")
     return text[0]

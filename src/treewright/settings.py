@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any
 
@@ -238,9 +238,9 @@ def require(name: str, value: Any, allowed: Allowed) -> None:
         raise SettingError(f"{name} must be {allowed.wording}, not {value!r}.")
 
 
-def read_setting(name: str, text: str, shown_as: str) -> Any:
+def read_setting(declared: Field[Any], text: str, shown_as: str) -> Any:
     """Read a setting as it was typed."""
-    allowed = DECLARED[name].metadata["allowed"]
+    allowed = declared.metadata["allowed"]
     try:
         value = allowed.parse(text)
     except ValueError:
@@ -249,7 +249,7 @@ def read_setting(name: str, text: str, shown_as: str) -> Any:
     return value
 
 
-def check(settings: Settings) -> None:
+def check(settings: Any) -> None:
     """Refuse any setting whose value is not allowed."""
     for declared in fields(settings):
         if (value := getattr(settings, declared.name)) is not declared.default:

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from treewright.data.frames import check_distinct, made_up_names
+from treewright.data.columns import Labels
+from treewright.data.frames import check_distinct, frame_of, made_up_names
 from treewright.errors import SettingError
 from treewright.learn.surgery import with_remark
 from treewright.model.nodes import MAKERS, Remark
 from treewright.model.outline import Outline
 from treewright.model.split import Split
-from treewright.schema import Column, Schema, Target
+from treewright.schema import BOOLEAN_LEVELS, Column, Label, Schema, Target
 from treewright.tree import Tree
 
 
@@ -25,16 +26,46 @@ def _exact_cut(threshold: float) -> float:
     return middle if np.float32(middle) == below else float(np.nextafter(middle, -np.inf))
 
 
-def _split(name: str, threshold: float, blanks_go_left: bool) -> Split:
+def _split(column: Column, threshold: float, blanks_go_left: bool) -> Split:
+    name, blank = column.name, (1.0, 0.0) if blanks_go_left else (0.0, 1.0)
+    if column.kind == "boolean":
+        branches = (0, int(threshold < 1), None)
+        return Split(column=name, levels=BOOLEAN_LEVELS, branches=branches, blank=blank)
     if threshold == np.inf:
         return Split(column=name, branches=(0,), blank=(0.0, 1.0))
-    blank = (1.0, 0.0) if blanks_go_left else (0.0, 1.0)
     return Split(column=name, cuts=(_exact_cut(threshold),), branches=(0, 1), blank=blank)
 
 
-def from_sklearn(model: Any, *, columns: Sequence[str] | None = None, target: str = "y") -> Tree:
+def _columns(names: list[str], X: Any) -> tuple[Column, ...]:
+    """Return columns of numbers, but for those that some rows show to be true or false."""
+    truths = set()
+    if X is not None:
+        frame = frame_of(X)
+        for place, name in enumerate(frame.names or names[: frame.n_columns]):
+            raw = frame.column(place)
+            if isinstance(raw, Labels) and all(isinstance(own, bool) for own in raw.labels):
+                truths.add(name)
+    return tuple(
+        Column(name, "boolean", BOOLEAN_LEVELS) if name in truths else Column(name, "numeric")
+        for name in names
+    )
+
+
+def _class_weight(
+    model: Any, classes: tuple[Label, ...]
+) -> tuple[float, ...] | Literal["balanced"]:
+    given = getattr(model, "class_weight", None)
+    if isinstance(given, dict):
+        return tuple(float(given.get(label, 1)) for label in classes)
+    return "balanced" if given else ()
+
+
+def from_sklearn(
+    model: Any, X: Any = None, *, columns: Sequence[str] | None = None, target: str = "y"
+) -> Tree:
     """Return a tree that predicts what a fitted scikit-learn tree does, on every row.
 
+    `X` is any of its rows, which show what scikit-learn forgets: which columns are true or false.
     `columns` names the columns of a model that was fitted without names.
     """
     model = getattr(model, "best_estimator_", model)
@@ -52,9 +83,8 @@ def from_sklearn(model: Any, *, columns: Sequence[str] | None = None, target: st
     if len(names) != inner.n_features:
         raise SettingError(f"The tree has {inner.n_features} columns, not {len(names)}. Name each.")
     classes = tuple(np.asarray(getattr(model, "classes_", [])).tolist())
-    schema = Schema(
-        Target(target, classes), tuple(Column(n, "numeric") for n in names), given is not None
-    )
+    about = Target(target, classes, class_weight=_class_weight(model, classes))
+    schema = Schema(about, _columns(names, X), given is not None)
     left, right, order = inner.children_left.tolist(), inner.children_right.tolist(), [0]
     for node in order:
         order += [left[node], right[node]] if left[node] >= 0 else []
@@ -62,7 +92,7 @@ def from_sklearn(model: Any, *, columns: Sequence[str] | None = None, target: st
         *(a[order].tolist() for a in (inner.feature, inner.threshold, inner.missing_go_to_left)),
         strict=True,
     )
-    splits = [None if column < 0 else _split(names[column], *rest) for column, *rest in tests]
+    splits = [None if c < 0 else _split(schema.columns[c], *rest) for c, *rest in tests]
     nodes = Outline(splits, [MAKERS.index("scikit-learn")] * len(order)).nodes(schema)
     weights, values = inner.weighted_n_node_samples[order, None], np.array(inner.value[order, 0])
     if classes:

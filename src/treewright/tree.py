@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from treewright.arrays import Array
 from treewright.errors import TreewrightError, counted
 from treewright.export.text import text
-from treewright.files import PathLike, existing, written
+from treewright.files import PathLike, contents, written
 from treewright.model import file
 from treewright.model.file import HELD_OUT
 from treewright.model.nodes import Nodes
@@ -324,4 +324,4 @@ def _from_bytes(content: bytes, name: str) -> Tree:
 
 def load(path: PathLike) -> Tree:
     """Read a tree that `Tree.save` or `treewright fit -o` wrote. No code in a file is ever run."""
-    return _from_bytes(existing(path).read_bytes(), str(path))
+    return _from_bytes(contents(path), str(path))

@@ -45,7 +45,12 @@ export function App({ client, embedded }: { client: Client; embedded: boolean })
       {!state ? (
         <p class="empty late">Waiting for Python…</p>
       ) : state.desk?.setup ? (
-        <Setup key={state.desk.setup.name} client={client} setup={state.desk.setup} theme={theme} />
+        <Setup
+          key={JSON.stringify([state.desk.setup.name, state.desk.reading?.values])}
+          client={client}
+          setup={state.desk.setup}
+          theme={theme}
+        />
       ) : state.tree ? (
         <Workbench
           key={JSON.stringify([state.work?.name, state.tree.target, state.tree.classes])}

@@ -31,16 +31,6 @@ export function Exports({ close }: { close(): void }) {
   };
   return (
     <>
-      <div class="exports">
-        {[...OWN, ...(work ? [SCRIPT] : []), ...(data?.formats ?? [])].map(
-          ([what, name, meaning]) => (
-            <Button key={what} class="item" onClick={() => take(what)}>
-              <b>{name}</b>
-              <small class="soft">{meaning}</small>
-            </Button>
-          ),
-        )}
-      </div>
       <Select
         label="SQL dialect"
         value={dialect}
@@ -52,6 +42,16 @@ export function Exports({ close }: { close(): void }) {
           unspread: send shared blanks down the heaviest branch
         </Check>
       )}
+      <div class="exports">
+        {[...OWN, ...(work ? [SCRIPT] : []), ...(data?.formats ?? [])].map(
+          ([what, name, meaning]) => (
+            <Button key={what} class="item" onClick={() => take(what)}>
+              <b>{name}</b>
+              <small class="soft">{meaning}</small>
+            </Button>
+          ),
+        )}
+      </div>
     </>
   );
 }

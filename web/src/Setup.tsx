@@ -4,6 +4,7 @@ import type { Client } from "./client";
 import { count, counted, percent } from "./format";
 import { Button, NumberBox, Select } from "./parts/controls";
 import { IconButton } from "./parts/Icon";
+import { Reading } from "./Reading";
 import { Brand } from "./Start";
 import type { SetupColumn, Setup as Table } from "./types";
 
@@ -138,6 +139,7 @@ export function Setup({
             {counted(setup.rows, "row")}, {counted(columns.length, "column")}. Check how each column
             was read, and pick what to predict.
           </p>
+          <Reading client={client} />
           <div class="plan row wrap">
             <Select
               label="Predict"

@@ -3,6 +3,7 @@ import type { Client } from "./client";
 import { counted } from "./format";
 import { Button } from "./parts/controls";
 import { Icon, IconButton } from "./parts/Icon";
+import { Reading } from "./Reading";
 import type { Desk } from "./types";
 
 const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -62,9 +63,11 @@ export function Start({
                 : "Drop a table here, or choose one"}
             </b>
             <span class="soft">
-              CSV, TSV, Parquet or ARFF; or a saved tree, or saved work. It stays on this computer.
+              CSV, Excel, SPSS, SAS, Stata, Parquet and more; or a saved tree, or saved work. It
+              stays on this computer.
             </span>
           </DropZone>
+          <Reading client={client} />
           {desk.waitingFor && (
             <Button onClick={() => client.edit("close")}>Open something else</Button>
           )}

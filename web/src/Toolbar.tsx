@@ -3,6 +3,7 @@ import { download, Exports } from "./Exports";
 import { useBench } from "./hooks";
 import { Swatch } from "./parts/Bar";
 import { Button, Menu, Select } from "./parts/controls";
+import { Fields } from "./parts/Fields";
 import { IconButton } from "./parts/Icon";
 import { Brand } from "./Start";
 import type { Settings, Work } from "./types";
@@ -23,44 +24,6 @@ interface Props {
   theme: ComponentChildren;
 }
 
-function Fields({
-  listed,
-  growth,
-  setGrowth,
-}: { listed: Work["settings"] } & Pick<Props, "growth" | "setGrowth">) {
-  return (
-    <div class="form">
-      {listed.map(({ name, meaning, choices, value }) => {
-        const set = (text: string) => setGrowth({ ...growth, [name]: text });
-        const usual =
-          value === null ? "" : String(typeof value === "number" ? +value.toFixed(3) : value);
-        const others = choices.filter((choice) => choice !== usual);
-        return (
-          <div key={name} title={meaning}>
-            <span>{name.replaceAll("_", " ")}</span>
-            {choices.length ? (
-              <Select
-                bare
-                label={name}
-                value={growth[name] ?? ""}
-                options={[["", usual || "the algorithm's"], ...others]}
-                choose={set}
-              />
-            ) : (
-              <input
-                aria-label={name}
-                placeholder={usual || "the algorithm's"}
-                value={growth[name] ?? ""}
-                onInput={(event) => set(event.currentTarget.value)}
-              />
-            )}
-          </div>
-        );
-      })}
-    </div>
-  );
-}
-
 function Items({ items, choose }: { items: string[][]; choose(value: string): void }) {
   return items.map(([value, name, meaning]) => (
     <Button key={value} class="item" onClick={() => choose(value)}>
@@ -74,7 +37,9 @@ function Actions({ work, growth, setGrowth, grow }: Props & { work: Work }) {
   const { client, tree, at } = useBench();
   const fields = (main: boolean) => (
     <Fields
-      {...{ growth, setGrowth }}
+      values={growth}
+      setValues={setGrowth}
+      unset="the algorithm's"
       listed={work.settings.filter(({ name }) => MAIN_SETTINGS.includes(name) === main)}
     />
   );

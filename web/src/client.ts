@@ -78,7 +78,9 @@ export class Client {
   /** Asks once, and shows any error. */
   async ask<T>(command: string, args: object): Promise<T | undefined> {
     const reply = await this.run({ command }, { ...args, revision: this.state?.revision });
+    this.messages = [];
     if (reply.error) this.say("error", reply.error);
+    else this.onChange();
     return reply.result as T | undefined;
   }
 

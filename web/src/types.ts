@@ -122,6 +122,12 @@ export interface Desk {
   examples: { name: string; target: string; credit: string }[];
   recent: { id: string; name: string; target: string; steps: number; when: number }[];
   setup: Setup | null;
+  reading: {
+    fields: Work["settings"];
+    values: Settings;
+    error: string | null;
+    notes: string[];
+  } | null;
   waitingFor: string | null;
   notice: string;
   unsaved: string;

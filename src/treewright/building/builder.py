@@ -19,11 +19,10 @@ from treewright.building.state import Moment, State, address_of
 from treewright.building.table import Table
 from treewright.classes import class_of_interest
 from treewright.data.ids import id_columns
-from treewright.data.read import as_text
-from treewright.errors import SettingError, counted, warn
+from treewright.errors import SettingError, closest, counted, warn
 from treewright.evaluation.report import Evaluation
 from treewright.export.sentences import sentence
-from treewright.files import PathLike, existing, written
+from treewright.files import PathLike, contents, existing, written
 from treewright.model.nodes import WEIGHT, Address
 from treewright.model.paths import path_to
 from treewright.ruleset import Rules
@@ -68,9 +67,9 @@ class Builder:
         costs = settings.pop("costs", None)
         check_one("start", start)
         check_one("kinds", settings.get("kinds"))
-        table = table if isinstance(table, Table) else Table(table, as_text(settings.get("kinds")))
+        table = table if isinstance(table, Table) else Table(table, settings.get("kinds"))
         setup = Setup(
-            target=target,
+            target=closest(target, table.names),
             holdout=share_or_rows("holdout", holdout, table.n_rows),
             test=share_or_rows("test", test, table.n_rows),
             task=task,
@@ -380,9 +379,7 @@ class Builder:
     def _restored(cls, work: workfile.Work, table: Any, name: str) -> tuple[Self, str]:
         check_one("kinds", work.setup.settings.get("kinds"))
         table = (
-            table
-            if isinstance(table, Table)
-            else Table(table, as_text(work.setup.settings.get("kinds")))
+            table if isinstance(table, Table) else Table(table, work.setup.settings.get("kinds"))
         )
         builder, pool = cls.__new__(cls), Pool(table, work.setup)
         steps, changed = workfile.steps_of(work, pool, name)
@@ -397,7 +394,7 @@ class Builder:
         If the table has changed, rows keep their sets and the tree is recounted, with a warning.
         """
         file = existing(path)
-        work = workfile.decode(file.read_bytes(), str(path))
+        work = workfile.decode(contents(file), str(path))
         table = workfile.source_of(work, file) if table is None else table
         builder, changed = cls._restored(work, table, str(path))
         if changed:

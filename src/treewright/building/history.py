@@ -12,8 +12,8 @@ from treewright.building.pool import Setup
 from treewright.building.roles import HOLDOUT, TEST
 from treewright.building.state import State
 from treewright.building.table import Source
-from treewright.data.read import as_text
 from treewright.errors import SettingError
+from treewright.reading.read import with_text
 
 EDITS = (
     "split",
@@ -82,8 +82,12 @@ def call(function: str, arguments: Mapping[str, Any]) -> str:
 
 def _opening(source: Source, setup: Setup) -> str:
     if source.path:
-        text = as_text(setup.settings.get("kinds"))
-        return f"table = tw.read_table({source.path!r}{f', text={text!r}' if text else ''})"
+        options = with_text(source.reading, setup.settings.get("kinds"))
+        return (
+            f"table = tw.read_table({source.path!r}"
+            + "".join(f", {name}={value!r}" for name, value in options.items())
+            + ")"
+        )
     if source.example:
         return f"table = tw.example({source.example!r})"
     return "# `table` is the table that the builder was given."

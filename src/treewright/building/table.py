@@ -3,7 +3,7 @@
 import hashlib
 import os
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -17,10 +17,12 @@ from treewright.arrays import Array
 from treewright.data.columns import Labels, Numbers, Raw, as_labels
 from treewright.data.examples import example
 from treewright.data.frames import Frame, frame_of, made_up_names
-from treewright.data.read import read_table
 from treewright.errors import DataError, not_among
 from treewright.export.words import bound
 from treewright.parallel import GRAIN, each, thread_count
+from treewright.reading.guessing import load_table
+from treewright.reading.options import reading_of
+from treewright.reading.read import with_text
 from treewright.schema import Column, level_of
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -31,6 +33,8 @@ class Source(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
     path: str | None = None
     example: str | None = None
+    reading: dict[str, Any] = {}
+    """The options of `read_table`."""
 
     @property
     def name(self) -> str:
@@ -55,14 +59,17 @@ def _own_copy(raw: Raw) -> Raw:
 class Table:
     """Columns that are read once. Later changes to the user's own table do not reach them."""
 
-    def __init__(self, table: Any, text: Collection[str] = ()) -> None:
+    def __init__(self, table: Any, kinds: Mapping[str, Any] | None = None) -> None:
         """Take a table of any library, a path or a `Source`."""
         if isinstance(table, str | os.PathLike):
             table = Source(str(Path(table).absolute()))
         self.source = table if isinstance(table, Source) else Source()
-        self.stamp, self.text = self.source.stamp(), text
-        if isinstance(table, Source):
-            table = read_table(table.path, text=text) if table.path else example(str(table.example))
+        self.stamp, self.options = self.source.stamp(), with_text(self.source.reading, kinds)
+        self.notes: list[str] = []
+        if isinstance(table, Source) and table.path:
+            table, self.notes = load_table(table.path, reading_of(self.options))
+        elif isinstance(table, Source):
+            table = example(str(table.example))
         frame, immutable = frame_of(table), isinstance(table, pl.DataFrame)
         self.n_rows, self.named = frame.n_rows, frame.names is not None
         self.names = frame.names or made_up_names(frame.n_columns)

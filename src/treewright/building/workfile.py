@@ -148,7 +148,7 @@ def source_of(work: Work, file: Path) -> Source:
             f"{str(file)!r} was made from {source.path!r}, which is not there now. "
             "Give the table too, or put it in the same folder."
         )
-    return Source(str(beside))
+    return Source(str(beside), reading=source.reading)
 
 
 def _unpacked(packed: bytes) -> bytes:

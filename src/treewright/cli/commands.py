@@ -8,7 +8,7 @@ import typer
 
 from treewright import __version__
 from treewright.cli import deploying, terminal
-from treewright.cli.flags import parse_settings, with_settings
+from treewright.cli.flags import parse_settings, with_reading, with_settings
 from treewright.cli.options import (
     Data,
     Drop,
@@ -53,6 +53,7 @@ def start(
 
 @app.command()
 @with_settings
+@with_reading
 def fit(
     data: Data = None,
     *,
@@ -67,6 +68,7 @@ def fit(
     score: Annotated[bool, typer.Option(help="Score the settings on held-out rows.")] = True,
     json: Json = False,
     chosen: dict[str, Any],
+    reading: dict[str, Any],
 ) -> None:
     """Learn a tree from a table, and print it with a held-out score."""
     from treewright.cli.display import print_tree, readable_depth, summary
@@ -77,7 +79,7 @@ def fit(
     from treewright.tree import Tree
 
     check_output(output, data)
-    job = read_job(data, example, target, task, weight, drop or [], chosen)
+    job = read_job(data, example, target, task, weight, drop or [], chosen, reading)
     rows, settings, _ = candidate = job.candidate(chosen)
     with terminal.working("Growing"):
         tree = Tree(fit_and_advise(rows, settings), rows.schema, described(settings))
@@ -107,6 +109,7 @@ def fit(
 
 @app.command()
 @with_settings
+@with_reading
 def evaluate(
     paths: Annotated[
         list[Path] | None,
@@ -142,6 +145,7 @@ def evaluate(
     drop: Drop = None,
     json: Json = False,
     chosen: dict[str, Any],
+    reading: dict[str, Any],
 ) -> None:
     """Score settings on held-out rows, or a saved tree on a table."""
     from treewright.cli.inputs import read_job, read_rows
@@ -159,14 +163,14 @@ def evaluate(
                 "Give MODEL DATA, with at most --target, --weight and --positive."
             )
         tree = load(str(model[0]))
-        given = read_rows(str(data), tree.schema, tree.nodes.columns, target, weight)
+        given = read_rows(str(data), tree, reading, target, weight)
         rows = encode_like(tree.schema, tree.nodes.columns, *given)
         result = comparing.on_test_rows({"tree": comparing.Finished(tree.nodes, rows)}, positive)
     elif data is not None and data.suffix == ".json":
         raise SettingError("A saved tree needs rows to be scored on. Give MODEL DATA.")
     else:
         design = Design(method, folds, repeats, holdout, chosen.get("random_state", 0))
-        job = read_job(data, example, target, task, weight, drop or [], chosen)
+        job = read_job(data, example, target, task, weight, drop or [], chosen, reading)
         listed = [job.candidate(chosen | parse_settings(text)) for text in ["", *(compare or [])]]
         candidates = {comparing.name_of(candidate.settings): candidate for candidate in listed}
         with terminal.working("Scoring"):
@@ -174,7 +178,7 @@ def evaluate(
                 result = comparing.by_resampling(candidates, design, positive, chosen.get("n_jobs"))
             else:
                 schema = listed[0].data.schema
-                given = read_rows(test, schema, range(len(schema.columns)), target, weight)
+                given = read_rows(test, schema, reading, target, weight)
                 trees = {name: comparing.fitted_for(c, *given) for name, c in candidates.items()}
                 result = comparing.on_test_rows(trees, positive)
     if json:
@@ -185,6 +189,7 @@ def evaluate(
 
 @app.command("open")
 @with_settings
+@with_reading
 def open_workbench(
     paths: Annotated[
         list[Path] | None,
@@ -211,6 +216,7 @@ def open_workbench(
     ] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
     chosen: dict[str, Any],
+    reading: dict[str, Any],
 ) -> None:
     """Build a tree by hand and by algorithm, in a browser."""
     from treewright.cli.workbench import run_workbench
@@ -226,7 +232,7 @@ def open_workbench(
     wanted = {name: value for name, value in given.items() if value is not None} | chosen
     if "start" in wanted:
         raise SettingError("To go on from a saved tree, give it first: treewright open MODEL DATA.")
-    run_workbench(paths or [], example, wanted, fresh, port, browser)
+    run_workbench(paths or [], example, wanted, reading, fresh, port, browser)
 
 
 @app.command()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from treewright.cli import terminal
-from treewright.cli.flags import with_settings
+from treewright.cli.flags import with_reading, with_settings
 from treewright.cli.options import (
     Drop,
     Example,
@@ -50,6 +50,7 @@ def _deliver(content: str | bytes, output: Path | None) -> None:
 
 
 @app.command()
+@with_reading
 def predict(
     model: Model,
     data: Rows,
@@ -64,16 +65,18 @@ def predict(
         bool, typer.Option("--reasons", help="Add each row's reason in words.")
     ] = False,
     json: Json = False,
+    reading: dict[str, Any],
 ) -> None:
     """Add a prediction, probabilities and a leaf to each row."""
     from treewright.cli.scoring import score_file
     from treewright.tree import load
 
     check_output(output, model, data)
-    score_file(load(model), data, output, json, reasons)
+    score_file(load(model), data, output, json, reasons, reading)
 
 
 @app.command()
+@with_reading
 def drift(
     model: Model,
     data: Rows,
@@ -82,6 +85,7 @@ def drift(
     weight: Weight = None,
     positive: Positive = None,
     json: Json = False,
+    reading: dict[str, Any],
 ) -> None:
     """Compare new rows with the training rows, leaf by leaf."""
     from treewright.cli.display import print_drift
@@ -89,7 +93,7 @@ def drift(
     from treewright.tree import load
 
     tree = load(model)
-    given = read_rows(data, tree.schema, tree.nodes.columns, target, weight, needs_target=False)
+    given = read_rows(data, tree, reading, target, weight, needs_target=False)
     print_drift(tree.drift(*given, positive=positive), json)
 
 
@@ -101,6 +105,7 @@ def _rules_of(
     weight: str | None,
     prune: bool,
     conflicts: str,
+    reading: dict[str, Any],
 ) -> tuple["Rules", tuple[Any, ...]]:
     from treewright.cli.inputs import read_rows
     from treewright.tree import load
@@ -110,13 +115,14 @@ def _rules_of(
         if prune or example:
             raise SettingError("Pruning rules needs the training rows. Give MODEL DATA.")
         return tree.rules(), ()
-    rows = read_rows(data, tree.schema, tree.nodes.columns, target, weight)
+    rows = read_rows(data, tree, reading, target, weight)
     rules = tree.rules().prune(*rows, conflicts=conflicts) if prune else tree.rules().recount(*rows)
     return rules, rows
 
 
 @app.command()
 @with_settings
+@with_reading
 def rules(
     paths: Annotated[
         list[Path] | None,
@@ -150,6 +156,7 @@ def rules(
     drop: Drop = None,
     json: Json = False,
     chosen: dict[str, Any],
+    reading: dict[str, Any],
 ) -> None:
     """Print a tree's rules, learn pruned rules from a table, or score typed rules."""
     from treewright.cli.display import print_rules
@@ -168,9 +175,9 @@ def rules(
     if len(paths) > 2 or (first and chosen.keys() - {"kinds"}):
         raise SettingError("Give MODEL, RULES DATA, or DATA. Settings are for learning from DATA.")
     if first and first.suffix.lower() == ".json":
-        found, rows = _rules_of(first, data, example, target, weight, prune, conflicts)
+        found, rows = _rules_of(first, data, example, target, weight, prune, conflicts, reading)
     else:
-        job = read_job(data, example, target, task, weight, drop or [], chosen)
+        job = read_job(data, example, target, task, weight, drop or [], chosen, reading)
         rows, encoded = (job.X, job.y, job.weights), job.candidate(chosen).data
         if first is None:
             check(settings := RuleSettings(**chosen, conflicts=conflicts))
@@ -189,11 +196,11 @@ def rules(
 
 def _tree_and_work(path: Path, data: Path | None) -> tuple["Tree", Any]:
     """Return the tree of a model file or, with its builder, of a work file."""
-    from treewright.files import existing
+    from treewright.files import contents
     from treewright.model.file import WORK_FORMAT, format_of
     from treewright.tree import load
 
-    if format_of(existing(path).read_bytes())[0] != WORK_FORMAT:
+    if format_of(contents(path))[0] != WORK_FORMAT:
         return load(path), None
     from treewright.building.builder import Builder
 
@@ -260,6 +267,7 @@ def export(
 
 
 @app.command()
+@with_reading
 def report(
     model: Annotated[
         Path, typer.Argument(metavar="MODEL | WORK", help="A saved tree, or saved work.")
@@ -276,6 +284,7 @@ def report(
     target: Target = None,
     weight: Weight = None,
     positive: Positive = None,
+    reading: dict[str, Any],
 ) -> None:
     """Write a report for a manager or an auditor, as one HTML file."""
     from treewright.cli.inputs import read_rows
@@ -289,5 +298,5 @@ def report(
         builder.positive = builder.positive if positive is None else positive
         _deliver(builder.report(title=title), output)
         return
-    rows = read_rows(data, tree.schema, tree.nodes.columns, target, weight) if data else ()
+    rows = read_rows(data, tree, reading, target, weight) if data else ()
     _deliver(tree.report(*rows, positive=positive, title=title), output)

@@ -3,13 +3,14 @@
 import functools
 import inspect
 import shlex
-from collections.abc import Callable
-from dataclasses import fields
+from collections.abc import Callable, Mapping
+from dataclasses import Field, fields
 from typing import Annotated, Any
 
 import typer
 
 from treewright.errors import SettingError, not_among
+from treewright.reading.options import OPTIONS
 from treewright.settings import DECLARED, ClassSettings, Settings, read_setting
 
 
@@ -24,7 +25,7 @@ def parse_setting(name: str, text: str) -> Any:
         from treewright.tree import load  # noqa: PLC0415
 
         return load(text)
-    return read_setting(name, text, flag_of(name))
+    return read_setting(DECLARED[name], text, flag_of(name))
 
 
 def parse_settings(text: str) -> dict[str, Any]:
@@ -56,21 +57,25 @@ def settings_from(chosen: dict[str, Any], classify: bool) -> Settings:
     return kind(**chosen)
 
 
-def with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's `chosen` parameter by one flag for each setting."""
+def _with_flags(
+    command: Callable[..., None],
+    into: str,
+    declared: Mapping[str, Field[Any]],
+    parse: Callable[[str, str], Any],
+) -> Callable[..., None]:
+    """Replace one of a command's parameters by a flag for each of some declared fields."""
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        typed = {name: given.pop(name) for name in DECLARED}
-        chosen = {
-            name: parse_setting(name, text) for name, text in typed.items() if text is not None
-        }
-        command(chosen=chosen, **given)
+        typed = {name: given.pop(name) for name in declared}
+        command(
+            **{into: {n: parse(n, text) for n, text in typed.items() if text is not None}}, **given
+        )
 
-    parameters = [p for p in inspect.signature(command).parameters.values() if p.name != "chosen"]
-    for name, field in DECLARED.items():
+    parameters = [p for p in inspect.signature(command).parameters.values() if p.name != into]
+    for name, field in declared.items():
         allowed, meaning = field.metadata["allowed"], field.metadata["meaning"]
-        if allowed.wording.startswith("one "):
+        if allowed.wording.startswith("one o"):
             meaning += f" It is {allowed.wording}."
         option = typer.Option(flag_of(name), help=meaning, metavar=allowed.placeholder)
         annotation = Annotated[str | None, option]
@@ -82,3 +87,18 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's `chosen` parameter by one flag for each setting."""
+    return _with_flags(command, "chosen", DECLARED, parse_setting)
+
+
+def with_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's `reading` parameter by one flag for each option of the reader."""
+    return _with_flags(
+        command,
+        "reading",
+        OPTIONS,
+        lambda name, text: read_setting(OPTIONS[name], text, flag_of(name)),
+    )

@@ -1,23 +1,26 @@
 """What the commands that learn have in common: a table, its target and its weights."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from treewright.cli import terminal
 from treewright.cli.flags import settings_from
 from treewright.data.columns import from_polars
 from treewright.data.encode import encode
 from treewright.data.examples import EXAMPLES, example
-from treewright.data.parse import parse, typed
-from treewright.data.read import as_text, read_cells, read_table
 from treewright.data.target import looks_like_classes
-from treewright.errors import DataError, SettingError, listing, not_among
+from treewright.errors import DataError, SettingError, closest, listing, not_among
 from treewright.evaluation.compare import Candidate
 from treewright.files import PathLike
-from treewright.schema import LEVELLED, Schema
+from treewright.reading.guessing import load_table
+from treewright.reading.options import reading_of
+from treewright.reading.read import with_text
+from treewright.reading.scoring import Scoring, scoring_for
+from treewright.schema import Column, Schema
 from treewright.settings import TASK, require
+from treewright.tree import Tree
 
 
 class Job(NamedTuple):
@@ -36,39 +39,39 @@ class Job(NamedTuple):
 
 
 def _column(table: pl.DataFrame, name: str) -> pl.Series:
-    if name not in table.columns:
+    if (name := closest(name, table.columns)) not in table.columns:
         raise DataError(not_among("column", name, table.columns))
     return table[name]
 
 
-def by_kinds(cells: pl.DataFrame, schema: Schema, wanted: Iterable[int]) -> pl.DataFrame:
-    """Read the text of some columns as the kinds that they had in training."""
-    return cells.with_columns(
-        parse(cells[column.name], column.kind)
-        for column in (schema.columns[position] for position in wanted)
-        if column.kind not in LEVELLED and cells.schema.get(column.name) == pl.String
-    )
-
-
 def read_rows(
     path: PathLike,
-    schema: Schema,
-    wanted: Iterable[int],
+    model: Tree | Schema,
+    reading: dict[str, Any],
     target: str | None,
     weight: str | None,
     needs_target: bool = True,
 ) -> tuple[pl.DataFrame, pl.Series | None, pl.Series | None]:
-    """Read a table of test rows, with their targets and weights, by a tree's schema."""
-    cells = read_cells(path)
-    wanted_target = needs_target or target or schema.target.name in cells.columns
-    y = _column(cells, target or schema.target.name) if wanted_target else None
-    if (
-        y is not None
-        and y.dtype == pl.String
-        and not any(isinstance(label, str) for label in schema.target.classes)
-    ):
-        y = typed(y)
-    return by_kinds(cells, schema, wanted), y, _column(cells, weight) if weight else None
+    """Read test rows, with their targets and weights, by a tree's or a schema's kinds."""
+    schema = model if isinstance(model, Schema) else model.schema
+    classes, name = schema.target.classes, target or schema.target.name
+    numbers = [name] * all(type(label) in (int, float) for label in classes) + [weight] * bool(
+        weight
+    )
+    more = [Column(str(own), "numeric") for own in numbers]
+    if isinstance(model, Schema):
+        opened = Scoring(path, reading_of(reading), [*schema.columns, *more])
+    else:
+        opened = scoring_for(model, path, reading_of(reading), more)
+    table = opened.whole()
+    for note in opened.notes:
+        terminal.complain("note", note)
+    wanted = needs_target or target or closest(name, table.columns) in table.columns
+    return (
+        table,
+        _column(table, name) if wanted else None,
+        _column(table, weight) if weight else None,
+    )
 
 
 def read_job(
@@ -79,14 +82,19 @@ def read_job(
     weight: str | None,
     drop: list[str],
     chosen: dict[str, Any],
+    reading: dict[str, Any],
 ) -> Job:
     """Read what the user pointed at."""
     if task is not None:
         require("--task", task, TASK)
     if path is not None and example_name is None:
-        name, table = path.name, read_table(path, text=as_text(chosen.get("kinds")))
+        options = reading_of(with_text(reading, chosen.get("kinds"), drop))
+        name, (table, notes) = (
+            "standard input" if str(path) == "-" else path.name,
+            load_table(path, options),
+        )
     elif example_name is not None and path is None:
-        name, table = example_name, example(example_name)
+        name, table, notes = example_name, example(example_name), []
         target = target or EXAMPLES[example_name].target
     else:
         raise SettingError(f"Give either a data file or --example with one of {listing(EXAMPLES)}.")
@@ -98,6 +106,10 @@ def read_job(
     kept = [column for column in table.columns if column not in set_aside]
     if not kept:
         raise DataError(f"{name!r} has no column to predict {target!r} from. Add one.")
-    y = table[target]
+    if not table.height:
+        raise DataError(f"{name!r} has names but no rows. A tree needs at least one.")
+    for note in notes:
+        terminal.complain("note", note)
+    y = _column(table, target)
     classify = looks_like_classes(from_polars(y)) if task is None else task == "classification"
-    return Job(name, table[kept], y, table[weight] if weight else None, classify)
+    return Job(name, table[kept], y, _column(table, weight) if weight else None, classify)

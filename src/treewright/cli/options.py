@@ -9,7 +9,10 @@ from treewright.errors import FileError
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved tree.")]
 Data = Annotated[
-    Path | None, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet or ARFF file.")
+    Path | None,
+    typer.Argument(
+        metavar="DATA", help="A table in any supported format, or - for standard input."
+    ),
 ]
 Target = Annotated[
     str | None, typer.Option("--target", "-t", metavar="COLUMN", help="The column to predict.")

@@ -5,18 +5,18 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import polars as pl
 
 from treewright.cli import terminal
-from treewright.cli.inputs import by_kinds
 from treewright.data.match import Surprises
-from treewright.data.read import read_batches
 from treewright.errors import FileError, SettingError, counted, listing
 from treewright.export.sheets import defused
 from treewright.export.table import prediction_table
 from treewright.files import replacing
+from treewright.reading.options import reading_of
+from treewright.reading.scoring import Scored, scoring_for
 from treewright.tree import Tree
 
 Batches = Iterable[pl.DataFrame]
@@ -60,7 +60,14 @@ def _tally(surprises: Surprises) -> Iterator[str]:
         yield f"{name!r}: {', '.join(parts)}"
 
 
-def score_file(tree: Tree, path: Path, output: Path | None, as_json: bool, reasons: bool) -> None:
+def score_file(
+    tree: Tree,
+    path: Path,
+    output: Path | None,
+    as_json: bool,
+    reasons: bool,
+    reading: dict[str, Any],
+) -> None:
     """Write a file's cells as they were, followed by the predictions, and say what was odd."""
     suffix = ".json" if as_json else ".csv" if output is None else output.suffix.lower() or ".csv"
     if as_json and output is not None and output.suffix.lower() in _WRITERS.keys() - {".json"}:
@@ -71,10 +78,10 @@ def score_file(tree: Tree, path: Path, output: Path | None, as_json: bool, reaso
         )
     surprises, sizes = Surprises(counts_blanks=True), []
 
-    def scored(cells: pl.DataFrame) -> pl.DataFrame:
-        arrivals = tree._route(
-            by_kinds(cells, tree.schema, tree.nodes.columns), None, surprises=surprises
-        )
+    opened = scoring_for(tree, path, reading_of(reading))
+
+    def scored(batch: Scored) -> pl.DataFrame:
+        cells, arrivals = batch.cells, tree._route(batch.values, None, surprises=surprises)
         for column in prediction_table(tree.schema, arrivals, reasons):
             name = column.name
             while name in cells.columns:
@@ -87,15 +94,19 @@ def score_file(tree: Tree, path: Path, output: Path | None, as_json: bool, reaso
 
     try:
         with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as stream:
-            _WRITERS[suffix](map(scored, read_batches(path)), stream)
+            _WRITERS[suffix](map(scored, opened), stream)
     except pl.exceptions.PolarsError as error:
         raise FileError(
             f"Cannot write these columns as {suffix}: {error}. Write .parquet."
         ) from None
     surprises.report()
-    notes = list(_tally(surprises))
+    notes = [*opened.notes, *_tally(surprises)]
     if output is not None:
-        clean = "" if notes else ", with no blank, unseen or respelt value in a tested column"
+        clean = (
+            ""
+            if len(notes) > len(opened.notes)
+            else ", with no blank, unseen or respelt value in a tested column"
+        )
         notes.insert(0, f"Wrote {counted(sum(sizes), 'row')} to {output}{clean}")
     for note in notes:
         terminal.complain("note", note)

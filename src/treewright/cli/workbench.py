@@ -18,13 +18,18 @@ def run_workbench(
     paths: list[Path],
     example: str | None,
     wanted: dict[str, Any],
+    reading: dict[str, Any],
     fresh: bool,
     port: int,
     browser: bool,
 ) -> None:
     """Open what was named, then serve the page until Ctrl-C."""
     saved = [path for path in paths if path.suffix.lower() == ".json"]
-    sources = [Source(str(existing(path).absolute())) for path in paths if path not in saved]
+    sources = [
+        Source(str(existing(path).absolute()), reading=reading)
+        for path in paths
+        if path not in saved
+    ]
     sources += [Source(example=example)] if example is not None else []
     if len(saved) > 1 or len(sources) > 1:
         raise SettingError(

@@ -1,8 +1,6 @@
 """Reading new rows by a tree's own column kinds and levels."""
 
 import math
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -15,14 +13,14 @@ import polars as pl
 from treewright.arrays import Array
 from treewright.data.columns import Labels, Raw, as_labels, from_polars
 from treewright.data.frames import Frame, column_of
-from treewright.data.parse import BLANK_WORDS, parse
 from treewright.errors import DataError, SettingError, counted, listing, warn
 from treewright.kernels.matrix import Matrix
 from treewright.parallel import GRAIN, each
+from treewright.reading.kinds import BLANK_WORDS, parse
+from treewright.reading.spellings import TRUTHS, folded
 from treewright.schema import LEVELLED, Column, Schema, is_numeral, level_of
 
 _DAY = 86_400_000_000
-_DURATION = re.compile(r"(?:(-?\d+) days?, )?(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?")
 _FEW = 5
 _MOST_NOTED = 1000
 
@@ -65,10 +63,7 @@ def as_numbers(raw: Raw, column: Column) -> Array:
 def number_in(column: Column, value: Any) -> float:
     """Read a cut, a bound or a corner in a column's own terms."""
     try:
-        if column.kind == "duration" and (found := _DURATION.fullmatch(str(value))):
-            days, hours, minutes, seconds = (float(part or 0) for part in found.groups())
-            value = round((((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1e6)
-        elif column.kind not in ("numeric", "duration") and not isinstance(value, Real):
+        if column.kind != "numeric" and not isinstance(value, Real):
             value = as_numbers(column_of([value], column.name), column)[0]
         number = float(value)
     except (TypeError, ValueError, OverflowError):
@@ -77,11 +72,6 @@ def number_in(column: Column, value: Any) -> float:
         wanted = "finite number" if column.kind == "numeric" else column.kind
         raise SettingError(f"{value!r} does not suit {column.name!r}. Give a {wanted}.")
     return number + 0.0 if column.kind == "numeric" else float(math.floor(number))
-
-
-def _loose(text: str) -> str:
-    """Return what is left of a label without its case, outer spaces and form of accents."""
-    return unicodedata.normalize("NFC", text.strip().casefold())
 
 
 def _as_number(text: str) -> str | None:
@@ -95,9 +85,12 @@ def _indexes(levels: tuple[str, ...]) -> tuple[dict[str, int], ...]:
     by_number: dict[str, int] = {}
     loose: dict[str, int] = {}
     for level, code in exact.items():
-        for index, key in ((by_number, _as_number(level)), (loose, _loose(level))):
+        for index, key in ((by_number, _as_number(level)), (loose, folded(level))):
             if key is not None:
                 index[key] = -1 if key in index else code
+    truths = [TRUTHS.get(key) for key in loose]
+    if len(levels) == 2 and set(truths) == {False, True} and not by_number:  # yes is also true
+        loose = {word: truths.index(truth) for word, truth in TRUTHS.items() if word.isalpha()}
     return exact, by_number, loose
 
 
@@ -119,8 +112,8 @@ def _level_code(
         return int(number), False
     if number is not None and by_number.get(number, -1) >= 0:
         return by_number[number], False
-    if loose.get(_loose(text), -1) >= 0:
-        return loose[_loose(text)], column.kind != "boolean" and not isinstance(label, bool)
+    if loose.get(folded(text), -1) >= 0:
+        return loose[folded(text)], column.kind != "boolean" and not isinstance(label, bool)
     if text.strip() in BLANK_WORDS and (column.kind == "boolean" or len(by_number) == len(exact)):
         return -1, False
     return len(column.levels), False

@@ -1,9 +1,11 @@
 """New rows set against the training rows, leaf by leaf."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec import structs
 
 from treewright.arrays import Array
 from treewright.data.encode import encode_like, require_known
@@ -54,7 +56,8 @@ def _new_stats(nodes: Nodes, schema: Schema, X: Any, y: Any, sample_weight: Any)
     """Return each node's statistics on new rows. Without targets, only the weights count."""
     if y is None and schema.target.class_weight:
         raise DataError(
-            "This tree's counts are weighted by class, so new rows need their targets too."
+            "This tree does not know its leaves' sizes before classes were weighted, so new rows "
+            "need their targets too. Or fit with a positive class_weight for each class."
         )
     if y is None:
         schema, y = Schema(Target("y"), schema.columns, schema.named), np.zeros(frame_of(X).n_rows)
@@ -67,5 +70,10 @@ def drift(
     nodes: Nodes, schema: Schema, X: Any, y: Any, sample_weight: Any, positive: Any
 ) -> pl.DataFrame:
     """Compare some rows, whose targets may be unknown, with a tree's training rows."""
+    factors = schema.target.class_weight
+    if isinstance(factors, tuple) and min(factors, default=0) > 0:  # real rows are compared
+        counts = nodes.stats[:, 1:] / factors
+        nodes = replace(nodes, stats=np.column_stack([counts.sum(axis=1), counts]))
+        schema = structs.replace(schema, target=structs.replace(schema.target, class_weight=()))
     new = _new_stats(nodes, schema, X, y, sample_weight)
     return _table(nodes, schema, new, y is not None, positive_of(nodes, schema, positive))

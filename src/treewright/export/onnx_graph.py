@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+from treewright.export.plan import is_coded, spellings
 from treewright.model.condition import Corners, InPolygon, Point, Subject, Sum
 from treewright.model.nodes import Term
 from treewright.schema import Column, Schema
@@ -74,14 +75,15 @@ class Graph:
                 codes[None],
                 self.op("Add", column.name, 1.0),
             )
-        keys = [level or "" for level in codes]
+        keys = dict.fromkeys(["", *["nan"] * is_coded(column)], codes[None])
+        keys |= {own: codes[v] for v in column.levels for own in spellings(column, [v])}
         coded = self.op(
             "LabelEncoder",
             column.name,
             domain=ML,
-            keys_strings=keys,
-            values_int64s=list(range(1, len(keys) + 1)),
-            default_int64=len(keys) + 1,
+            keys_strings=list(keys),
+            values_int64s=[int(code) for code in keys.values()],
+            default_int64=len(codes) + 1,
         )
         return self.op("Cast", coded, to=TensorProto.DOUBLE)
 

@@ -1,8 +1,8 @@
 """What the executable exports share: a tree as its branches' conditions and its leaves' answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from treewright.arrays import Array
@@ -12,7 +12,7 @@ from treewright.model.condition import Interval, Or, Subject
 from treewright.model.nodes import SPREAD, Nodes
 from treewright.model.paths import Path, gathered, path_to, paths
 from treewright.model.split import split_at, subject_at
-from treewright.schema import Column, Schema, level_of
+from treewright.schema import Column, Schema, is_numeral, level_of
 
 TIMES = ("date", "datetime", "time", "duration")
 _EPOCH = datetime(1970, 1, 1)
@@ -102,6 +102,22 @@ def bounds(test: Interval) -> Iterator[tuple[str, float]]:
             yield "<=", test.high // 1 if test.includes_high else -(-test.high // 1) - 1
         else:
             yield "<=" if test.includes_high else "<", test.high
+
+
+def is_coded(column: Column) -> bool:
+    """Return whether a column's levels are all numbers, so that a table may store them so."""
+    return column.kind in ("nominal", "ordered") and all(map(is_numeral, column.levels))
+
+
+@lru_cache(64)
+def _known(column: Column) -> frozenset[str]:
+    return frozenset(column.levels)
+
+
+def spellings(column: Column, levels: Sequence[str]) -> list[str]:
+    """Return some levels with the text that each has as a float, as beside a blank in pandas."""
+    floats = (f"{level}.0" for level in levels if is_numeral(level) and "." not in level)
+    return [*levels, *(text for text in floats if text not in _known(column))]
 
 
 def moment_of(column: Column, count: float) -> date | datetime | time | timedelta:

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from treewright.errors import TreewrightError
-from treewright.export.plan import Exported, bounds
+from treewright.export.plan import Exported, bounds, spellings
 from treewright.model.condition import (
     InPolygon,
     InSet,
@@ -124,11 +124,12 @@ def _predicate(test: Test, field: str) -> Element:
         return _joined(
             "and", [simple(_OPERATORS[sign], value=value) for sign, value in bounds(test)]
         )
-    wanted = isinstance(test, InSet)
+    assert isinstance(test.subject, Column)
+    wanted, levels = isinstance(test, InSet), spellings(test.subject, test.levels)
     # Scorers disagree on how an array quotes, so only plain levels go into one.
-    plain = [level for level in test.levels if re.fullmatch(r'[^"\\\s]+( [^"\\\s]+)*', level)]
+    plain = [level for level in levels if re.fullmatch(r'[^"\\\s]+( [^"\\\s]+)*', level)]
     plain = plain if len(plain) > 1 else []
-    singles = [level for level in test.levels if level not in set(plain)]
+    singles = [level for level in levels if level not in set(plain)]
     parts = [simple("equal" if wanted else "notEqual", value=level) for level in singles]
     if plain:
         array = _element("Array", type="string", n=len(plain))

@@ -3,7 +3,6 @@
 import inspect
 from typing import Any
 
-from treewright.data.parse import BLANK_WORDS
 from treewright.export import runtime
 from treewright.export.plan import TIMES, Exported, bounds, moment_of
 from treewright.export.words import printable
@@ -19,6 +18,8 @@ from treewright.model.condition import (
     Sum,
     Test,
 )
+from treewright.reading.kinds import BLANK_WORDS
+from treewright.reading.spellings import TRUTHS
 from treewright.schema import Column
 
 _MOST_NESTED = 16
@@ -158,6 +159,7 @@ def python(tree: Exported) -> str:
         "# A leaf's values are its class probabilities, or a number and a factor for each term.",
         *_table("LEAVES", leaves),
         f"TERMS = {terms!r}",
+        f"TRUTHS = {TRUTHS!r}",
         f"BLANK_WORDS = {BLANK_WORDS!r}",
     ]
     return "\n".join(lines) + "\n" + code.rpartition(runtime.MARK)[2]

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 MARK = "# The module's own tables and tests go here.\n"
 
 BLANK_WORDS: set[str] = set()
+TRUTHS: dict[Any, bool] = {}
 CLASSES: list[Any] = []
 COLUMNS: dict[str, tuple[str, Any]] = {}
 LEAVES: dict[int, dict[str, Any]] = {}
@@ -112,7 +113,8 @@ def count_of(kind: str, value: Any, zone: str | None = None) -> float:
 
 def spelling(value: Any) -> Any:
     """Return a value without its case and outer spaces, or as a number if it is one."""
-    text = unicodedata.normalize("NFC", str(value).strip().casefold())
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    text = text.removesuffix(".") or text
     return (
         float(text) if re.fullmatch(r"[+-]?(0|[1-9]\d*)(\.\d*)?", text) and len(text) < 16 else text
     )
@@ -126,6 +128,9 @@ def level(value: Any, kind: str, levels: list[str]) -> str | None:
     if kind == "boolean" and spelling(text) in (0, 1):
         return levels[int(spelling(text))]
     alike = [own for own in levels if spelling(own) == spelling(text)]
+    truths = [TRUTHS.get(spelling(own)) for own in levels]
+    if not alike and set(truths) == {False, True} and len(levels) == 2 and spelling(text) in TRUTHS:
+        alike = [levels[truths.index(TRUTHS[spelling(text)])]]
     coded = kind == "boolean" or all(isinstance(spelling(own), float) for own in levels)
     if len(alike) != 1 and (not text.strip() or (coded and text.strip() in BLANK_WORDS)):
         return None

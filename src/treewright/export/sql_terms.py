@@ -13,7 +13,7 @@ from typing import Any
 
 from sqlglot import Dialect, exp
 
-from treewright.export.plan import bounds, moment_of
+from treewright.export.plan import bounds, is_coded, moment_of
 from treewright.model.condition import (
     InPolygon,
     InSet,
@@ -126,6 +126,8 @@ class Terms:
         if self.dialect == "sqlite" and subject.kind == "datetime":  # times are text there
             zoned = f"STRFTIME('%Y-%m-%d %H:%M:%f', {name})"
             return zoned if subject.timezone else f"REPLACE({name}, 'T', ' ')"
+        if self.dialect == "bigquery" and is_coded(subject):  # it compares no number with text
+            return f"CAST({name} AS STRING)"
         folded = {level.casefold() for level in subject.levels}
         if self.dialect in _EXACT_CASE and len(folded) < len(subject.levels):
             return f"({name} COLLATE {_EXACT_CASE[self.dialect]})"
@@ -150,8 +152,11 @@ class Terms:
 
     def _among(self, column: Column, levels: Sequence[str], wanted: bool) -> str:
         kind = bool if column.kind == "boolean" else str
-        listed = ", ".join(self.literal(level, kind) for level in levels)
-        if len(levels) == 1:
+        values = [self.literal(level, kind) for level in levels]
+        if self.dialect == "sqlite":  # a view's column there does not convert to compare
+            values += [level for level in levels if is_numeral(level)]
+        listed = ", ".join(values)
+        if len(values) == 1:
             return f"{self.subject(column)} {'=' if wanted else '<>'} {listed}"
         return f"{self.subject(column)} {'IN' if wanted else 'NOT IN'} ({listed})"
 
@@ -188,7 +193,7 @@ class Terms:
             )
         # Empty text is a blank, but a column of codes may be stored as numbers.
         text = isinstance(subject, Column) and subject.kind in ("nominal", "ordered")
-        empty = [""] * (text and not all(map(is_numeral, getattr(subject, "levels", ()))))
+        empty = [""] if isinstance(subject, Column) and text and not is_coded(subject) else []
         if isinstance(test, IsBlank):
             return f"{own} IS NULL" + (f" OR {own} = ''" if empty and not with_blanks else "")
         assert isinstance(test, InSet | NotInSet)

@@ -313,7 +313,11 @@ class _Reader:
                     return position
                 if 0 <= position < len(target.classes) == 2:
                     return 1 - position
-        raise DataError(not_among("class", "not " * negated + text, target.classes))
+        numeric = all(type(label) in (int, float) for label in target.classes)
+        raise DataError(
+            not_among("class", "not " * negated + text, target.classes)
+            + " To predict a number, set the task to 'regression'." * numeric
+        )
 
 
 def parse(text: str, schema: Schema) -> Typed:

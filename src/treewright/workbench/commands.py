@@ -50,7 +50,11 @@ def _node(session: Session, at: str) -> tuple[Moment, Address]:
 def _chosen(typed: Typed | None) -> dict[str, Any]:
     for name in (typed or {}).keys() - DECLARED.keys():
         raise SettingError(not_among("setting", name, DECLARED))
-    return {name: read_setting(name, text, name) for name, text in (typed or {}).items() if text}
+    return {
+        name: read_setting(DECLARED[name], text, name)
+        for name, text in (typed or {}).items()
+        if text
+    }
 
 
 def _form(moment: Moment) -> list[dict[str, Any]]:

@@ -12,10 +12,12 @@ from treewright.building.history import plain
 from treewright.building.pool import Setup
 from treewright.building.table import Source, Table
 from treewright.data.examples import EXAMPLES
-from treewright.data.read import as_text
 from treewright.errors import FileError, SettingError, TreewrightError, not_among, warn
-from treewright.files import existing
+from treewright.files import contents
 from treewright.model.file import WORK_FORMAT, format_of
+from treewright.reading.options import OPTIONS
+from treewright.reading.read import with_text
+from treewright.settings import read_setting
 from treewright.tree import Tree, load
 from treewright.workbench import commands
 from treewright.workbench.session import Commands, Session
@@ -48,6 +50,8 @@ class Desk(Session):
         """The table that is being set up."""
         self.wanted: dict[str, Any] = {}
         """The builder's arguments, as far as they are known."""
+        self.unread: tuple[Source, str] | None = None
+        """A dropped table that could not be read, and why."""
         self.homeless: workfile.Work | None = None
         """Saved work whose table has yet to be found."""
         self._key, self._autosave = "", Autosave(self.shelf, "")
@@ -59,9 +63,40 @@ class Desk(Session):
             "examples": [{"name": name, **about._asdict()} for name, about in EXAMPLES.items()],
             "recent": self.shelf.recent() if idle else [],
             "setup": self.table and overview(self.table) | {"wanted": self.wanted},
+            "reading": self._reading_form(),
             "waitingFor": self.homeless and self.homeless.source.name,
             "notice": self.notice,
             "unsaved": self.unsaved,
+        }
+
+    @property
+    def source(self) -> Source | None:
+        """The file that is being set up, even if it could not be read."""
+        return self.unread[0] if self.unread else self.table.source if self.table else None
+
+    def _reading_form(self) -> dict[str, Any] | None:
+        source = self.source
+        if source is None or source.path is None or self.builder is not None:
+            return None
+        values = {
+            name: ",".join(own) if isinstance(own, list) else str(own)
+            for name, own in source.reading.items()
+        }
+        fields = [
+            {
+                "name": name,
+                "meaning": own.metadata["meaning"],
+                "choices": own.metadata["allowed"].choices,
+                "value": None,
+            }
+            for name, own in OPTIONS.items()
+        ]
+        error = self.unread and self.unread[1].replace(source.path, source.name)
+        return {
+            "fields": fields,
+            "values": values,
+            "error": error,
+            "notes": self.table.notes if self.table else [],
         }
 
     def _save(self) -> None:
@@ -74,7 +109,7 @@ class Desk(Session):
 
     def clear(self) -> None:
         """Go back to the start screen. Any work is on the shelf."""
-        self.builder = self.model = self.table = self.homeless = None
+        self.builder = self.model = self.table = self.homeless = self.unread = None
         self.wanted, self.notice, self._key = {}, "", ""
         self.changed()
 
@@ -102,7 +137,7 @@ class Desk(Session):
 
     def resume(self, file: Path, source: Source | None = None) -> None:
         """Go on with work from the shelf."""
-        work = workfile.decode(existing(file).read_bytes(), str(file))
+        work = workfile.decode(contents(file), str(file))
         notice = "This is your work as you left it." if len(work.steps) > 1 else ""
         autosave = Autosave(self.shelf, file.stem.rpartition("-")[0], file)
         self.restore(work, source or workfile.source_of(work, file), str(file), autosave, notice)
@@ -110,7 +145,7 @@ class Desk(Session):
     def begin(self, table: Table, wanted: Mapping[str, Any], start: Tree | None) -> None:
         """Start new work on a table."""
         given = {"holdout": 0.3 if table.n_rows >= _FEW_ROWS else 0, **wanted}
-        reread = as_text(given.get("kinds")) != list(table.text)
+        reread = with_text(table.source.reading, given.get("kinds")) != table.options
         self.adopt(Builder(table.source if reread else table, **given, start=start))
 
     def take_table(self, source: Source, wanted: Mapping[str, Any], ask: bool) -> None:
@@ -124,7 +159,7 @@ class Desk(Session):
             known, ask = {"target": self.model.schema.target.name, "task": task, **known}, False
         elif source.example in EXAMPLES:
             known.setdefault("target", EXAMPLES[source.example].target)
-        table = Table(source, as_text(known.get("kinds")))
+        table = Table(source, known.get("kinds"))
         if "target" in known and not ask:
             self.begin(table, known, self.model)
         else:
@@ -134,7 +169,7 @@ class Desk(Session):
 
     def take_json(self, file: Path, source: Source | None) -> None:
         """Open a model, or saved work."""
-        content = existing(file).read_bytes()
+        content = contents(file)
         if format_of(content)[0] != WORK_FORMAT:
             model = load(file)
             self.builder, self.table, self.homeless, self.model = None, None, None, model
@@ -155,12 +190,12 @@ class Desk(Session):
         """Open what a command line names. The latest work that began the same way is resumed."""
         if saved is None and source is None:
             return
-        self._key = _key_of((existing(saved).read_bytes(), source) if saved else source, wanted)
+        self._key = _key_of((contents(saved), source) if saved else source, wanted)
         for file, about in () if fresh else self.shelf.saved(self._key.partition("-")[0]):
             had, same_command = _arguments(about.setup), file.stem.startswith(self._key)
             if same_command or all(had.get(name) == value for name, value in plain(wanted).items()):
                 try:
-                    self.resume(file, source)
+                    self.resume(file, source if source and source.reading else None)
                 except TreewrightError as error:
                     warn(self._failed(f"Your earlier work is kept, but cannot be resumed. {error}"))
                     break
@@ -198,13 +233,28 @@ class Desk(Session):
         """Open a file that was dropped on the page."""
         with self.lock:
             self._key = ""
+            if file.suffix.lower() != ".json":
+                self.try_table(Source(str(file)))
+                return
             try:
-                if file.suffix.lower() == ".json":
-                    self.take_json(file, None)
-                else:
-                    self.take_table(Source(str(file)), {}, ask=True)
+                self.take_json(file, None)
             except TreewrightError as error:
                 raise type(error)(str(error).replace(str(file), file.name)) from None
+
+    def try_table(self, source: Source) -> None:
+        """Take a table or, if it cannot be read, show why beside the options that may help."""
+        try:
+            self.unread = None
+            self.take_table(
+                source,
+                self.wanted if self.table and self.table.source.path == source.path else {},
+                ask=True,
+            )
+        except TreewrightError as error:
+            if self.builder or self.model or self.homeless:
+                raise type(error)(str(error).replace(str(source.path), source.name)) from None
+            self.table, self.unread = None, (source, str(error))
+            self.changed()
 
 
 @COMMANDS.tells
@@ -243,6 +293,18 @@ def begin(desk: Desk, setup: Setup) -> None:
     work = workfile.decode(old._to_bytes(), "the work")
     work.setup, work.digest = structs.replace(setup, settings=was.settings | setup.settings), ""
     desk.adopt(Builder._restored(work, old._pool.table.source, "the work")[0], desk._autosave)
+
+
+@COMMANDS.changes
+def reread(desk: Desk, options: dict[str, str]) -> None:
+    """Read the table that is being set up with other options."""
+    source = desk.source
+    if source is None or not options.keys() <= OPTIONS.keys():
+        raise SettingError("There is no such table or option. Open a file first.")
+    chosen = {
+        name: read_setting(OPTIONS[name], text, name) for name, text in options.items() if text
+    }
+    desk.try_table(structs.replace(source, reading=chosen))
 
 
 @COMMANDS.changes

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from treewright.building.builder import Builder
 from treewright.export.formats import DIALECTS, FORMATS
+from treewright.ruleset import Rules
 from treewright.workbench.session import Commands, Session
 from treewright.workbench.views import rules as views
 
@@ -23,6 +24,10 @@ class RuleChoice(Struct, forbid_unknown_fields=True):
     place: int = 0
 
 
+def _listed(session: Session, choice: RuleChoice) -> Rules:
+    return views.rule_list(session.work._moment, choice.kind, choice.text)
+
+
 @COMMANDS.reads
 def rules(session: Session, choice: RuleChoice) -> dict[str, Any]:
     """Return a list of rules."""
@@ -32,8 +37,7 @@ def rules(session: Session, choice: RuleChoice) -> dict[str, Any]:
 @COMMANDS.reads
 def rule_leaves(session: Session, choice: RuleChoice) -> list[str]:
     """Return the leaves that a rule's rows are in."""
-    moment = session.work._moment
-    return views.leaves_of(moment, views.rule_list(moment, choice.kind, choice.text), choice.place)
+    return views.leaves_of(session.work._moment, _listed(session, choice), choice.place)
 
 
 @COMMANDS.changes
@@ -53,7 +57,11 @@ def formats(session: Session) -> dict[str, Any]:
 
 @COMMANDS.reads
 def download(
-    session: Session, what: str, dialect: str = "standard", unspread: bool = False
+    session: Session,
+    what: str,
+    dialect: str = "standard",
+    unspread: bool = False,
+    choice: RuleChoice | None = None,
 ) -> dict[str, str]:
     """Return a file for the browser to save, in base 64."""
     builder, tree = session.builder, session.tree
@@ -65,7 +73,10 @@ def download(
         "script": ("_edits.py", lambda: Builder.script(session.work)),
         "model": (".tree.json", tree.to_json),
         "text": (".tree.txt", tree.to_text),
-        "rules": (".rules.txt", lambda: f"{tree.rules()}\n"),
+        "rules": (
+            ".rules.txt",
+            lambda: f"{_listed(session, choice) if choice else tree.rules()}\n",
+        ),
         "report": (".report.html", (builder or tree).report),
     }
     suffix, make = files.get(what) or (

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { download } from "../Exports";
 import { count, counted, number, percent } from "../format";
 import { useBench, useQuery } from "../hooks";
 import { Answered, Button, Select } from "../parts/controls";
@@ -137,6 +138,7 @@ export function Rules({ list, setList, rule, setRule, showRows }: Props) {
         {data && list.kind !== "leaves" && (
           <>
             <Button onClick={() => rowsOf(-1)}>Conflicts</Button>
+            <Button onClick={() => download(client, { what: "rules", choice })}>Download</Button>
             <Button
               title="Put an equivalent tree in place of this one"
               onClick={() => client.edit("use_rules", { text: typed ? draft : data.text })}
@@ -164,6 +166,8 @@ export function Rules({ list, setList, rule, setRule, showRows }: Props) {
         )}
         {typed && !list.text.trim() ? (
           <p class="empty">Type one rule a line, then press Score.</p>
+        ) : typed && draft !== list.text ? (
+          <p class="empty">The rules have changed. Press Score to see how they do.</p>
         ) : (
           <Answered answer={answer} class="scroll">
             {table}

@@ -80,6 +80,10 @@ export function TreePane({
   const search = useSearch();
   const { view, seen } = camera;
   const lit = new Set(path ?? ancestors(at));
+  // A leaf that is folded away is marked on the node that hides it.
+  const reached = new Set(
+    ruled?.map((leaf) => ancestors(leaf).findLast((own) => layout.byAddress.has(own))),
+  );
   const [brief, blocks] = [view.k < BRIEF, view.k < BLOCKS];
   const stroke = ({ card }: Placed) => 1.5 + (15 * card.rows) / tree.rows;
   const backdrop = useMemo(
@@ -173,7 +177,7 @@ export function TreePane({
             <NodeCard
               key={node.card.at}
               {...{ node, brief, marks, fold }}
-              look={`${search.found.has(node.card.at) || ruled?.includes(node.card.at) ? "found" : ""} ${path ? (lit.has(node.card.at) ? "on-path" : "off-path") : ""}`}
+              look={`${search.found.has(node.card.at) || reached.has(node.card.at) ? "found" : ""} ${path ? (lit.has(node.card.at) ? "on-path" : "off-path") : ""}`}
             />
           ))}
         </div>

@@ -30,9 +30,9 @@ EXAMPLES = {
 
 def example(name: str) -> "pl.DataFrame":
     """Return "marketing", "iris", "credit" or "concrete". The target is the last column."""
-    from treewright.data.read import read_table  # noqa: PLC0415
+    from treewright.reading.read import read_table  # noqa: PLC0415
 
     if name not in EXAMPLES:
         raise DataError(not_among("example", name, EXAMPLES))
     with resources.as_file(resources.files(__name__) / f"{name}.csv") as path:
-        return read_table(path)
+        return read_table(path, text=["Date"] * (name == "marketing"))  # the tutorial's are labels

@@ -1,0 +1,1 @@
+"""Reading files: finding the table in one, and typing its columns."""

@@ -1,0 +1,204 @@
+"""CSV and its kin. Polars reads a block if it is regular, and the `csv` module if it is not."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import polars as pl
+
+from treewright.errors import FileError
+from treewright.reading.cells import MOST_CELL, Cells, Findings, check_width
+from treewright.reading.layout import HEAD, Row, header_of, usual_width
+from treewright.reading.options import Reading, option
+from treewright.reading.stream import blocks, encoding_of
+
+_DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_SNIFFED = 6000
+
+
+def _records(
+    lines: Iterator[str], delimiter: str, first: int, strict: bool = True
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row with the line that it starts on."""
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_CELL))
+    reader, start = (
+        csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict),
+        first,
+    )
+    try:
+        for row in reader:
+            yield start, row
+            start = first + reader.line_num
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise FileError(
+                f"a cell on line {start:,} passes the limit of {MOST_CELL:,} characters. Shorten it"
+            ) from None
+        raise FileError(
+            f"a quote on line {start:,} is not closed. Close it, or double a quote inside a cell"
+        ) from None
+
+
+def _lines(block: bytes, delimiter: str) -> Iterator[str]:
+    """Yield a block's lines, without the spaces that may follow a quoted cell."""
+    spaces = re.compile(f'" +(?={re.escape(delimiter)}|$)')
+    return (
+        spaces.sub('"', line) if '" ' in line else line
+        for line in io.TextIOWrapper(io.BytesIO(block), "utf-8")
+    )
+
+
+def _delimiter(lines: list[str], path: Path) -> str:
+    sample = "".join(line[:_SNIFFED] for line in lines)
+    outside = re.sub(r'"[^"]*"', "", sample)
+    present = [own for own in _DELIMITERS if own in outside]
+    if "\t" in present and ".tsv" in path.name.lower():
+        return "\t"
+    if len(present) < 2:
+        return (present or [","])[0]
+    from clevercsv import Sniffer  # noqa: PLC0415
+
+    # The sniffer is given lines that have a delimiter, which a title or a note may lack.
+    counts = {own: sum(own in line for line in lines) for own in present}
+    likely = [own for own in present if counts[own] == max(counts.values())]
+    text = "".join(line for line in lines if all(own in line for own in likely))
+    text = text[: text.rfind("\n", 0, _SNIFFED) + 1 or _SNIFFED]
+    dialect = Sniffer().sniff(text, delimiters=likely) if len(likely) > 1 else None
+    return str(dialect.delimiter) if dialect and dialect.delimiter else likely[-1]
+
+
+def _slowly(block: bytes, delimiter: str, first: int, schema: dict[str, pl.DataType]) -> Cells:
+    found, width = list(_records(_lines(block, delimiter), delimiter, first)), len(schema)
+    # Empty cells beyond the last column are only trailing delimiters.
+    fields = [len(row) if len(row) <= width or any(row[width:]) else width for _, row in found]
+    rows = [row if len(row) == width else [*row, *[""] * width][:width] for _, row in found]
+    table = pl.DataFrame(rows, dict.fromkeys(schema, pl.String), orient="row").select(
+        pl.all().replace("", None)
+    )
+    return Cells(
+        table,
+        pl.Series([line for line, _ in found], dtype=pl.Int64),
+        pl.Series(fields, dtype=pl.Int64),
+    )
+
+
+def _quickly(
+    block: bytes, delimiter: str, first: int, schema: dict[str, pl.DataType]
+) -> Cells | None:
+    quoted, width = b'"' in block, len(schema)
+    if quoted and (
+        block.count(b'"') % 2
+        or f'{delimiter} "'.encode() in block
+        or f'" {delimiter}'.encode() in block
+    ):
+        return None
+    try:
+        table = pl.read_csv(
+            block, separator=delimiter, has_header=False, schema=schema, missing_columns="insert"
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    if (quoted or block[:1] == b"\n") and block.count(b"\n") != table.height:
+        return None
+    lines, fields = pl.int_range(first, first + table.height, eager=True), None
+    # Polars fills a short row with blanks, so where the last column has any, cells are counted.
+    if table.to_series(-1).has_nulls() and (
+        quoted or block.count(delimiter.encode()) != (width - 1) * table.height
+    ):
+        text = pl.Series([block.decode()[:-1]]).str.split("\n").explode()
+        text = text.str.replace_all('"[^"]*"', "q") if quoted else text
+        fields = (text.str.count_matches(delimiter, literal=True) + (text != "")).cast(pl.Int64)
+    return Cells(table, lines, fields)
+
+
+class Delimited:
+    """A file of delimited text, whose header has been found."""
+
+    def __init__(self, path: Path, reading: Reading, findings: Findings) -> None:
+        self._path, self._encoding = path, encoding_of(path, reading, findings)
+        block = next(blocks(path, self._encoding), b"")
+        wanted = HEAD + (reading.header_row or 0)
+        lines = [line.decode() for line in islice(io.BytesIO(block), wanted)]
+        if not "".join(lines).strip():
+            raise FileError("it is empty. Export it again")
+        told = re.fullmatch(r'"?sep=(.)"?\W*', lines[0], re.IGNORECASE | re.DOTALL)
+        lines[0] = "\n" if told else lines[0]
+        given = "\t" if reading.delimiter == "tab" else reading.delimiter
+        self.delimiter = given or (
+            told[1] if told and told[1].isascii() else _delimiter(lines, path)
+        )
+        found = list(_records(iter(lines), self.delimiter, 1, strict=False))
+        rows = [row for _, row in found]
+        if not any(cell.strip() for row in rows for cell in row):
+            raise FileError("it has no cells that hold anything. Export it again")
+        if reading.header_row is None:
+            place = header_of(rows)
+        else:
+            place = next((i for i, (line, _) in enumerate(found) if line >= reading.header_row), -1)
+            if place < 0:
+                raise FileError(
+                    f"it has no line {reading.header_row}. Correct {option('header_row', 'N')}"
+                )
+        named = reading.header_row != 0
+        self.sample: Sequence[Row] = rows[place + named :]
+        self._first = (
+            found[place + 1][0]
+            if named and place + 1 < len(found)
+            else len(lines) + 1
+            if named
+            else 1 + bool(told)
+        )
+        self.header = self._fitted(rows[place]) if named else [None] * usual_width(rows)
+        check_width(len(self.header))
+        findings.about += [_DELIMITERS.get(self.delimiter, repr(self.delimiter))]
+        findings.about += [f"names on line {found[place][0]}" if named else "no names"]
+        findings.evidence |= {"points": ""} if self.delimiter == ";" else {}
+
+    def _fitted(self, header: list[str]) -> Row:
+        """Allow for a delimiter that only the header, or only the rows, end with."""
+        width = usual_width(self.sample) or len(header)
+        if len(header) > width and not any(header[width:]):
+            return header[:width]
+        if len(header) == width - 1 and not any(any(row[width - 1 :]) for row in self.sample):
+            return [*header, None]
+        return header
+
+    def fractional(self) -> set[int]:
+        """Return the columns that start with plain numbers, some with a sure decimal point."""
+        rows = [row for row in self.sample if len(row) == len(self.header)]
+        plain, sure = (
+            re.compile(r"(-?\d+(\.\d+)?(e[-+]?\d+)?)?"),
+            re.compile(r"^-?0\.|\.(\d\d?|\d{4,})$"),
+        )
+        return {
+            place
+            for place, cells in enumerate(zip(*rows, strict=True))
+            if all(plain.fullmatch(cell) for cell in cells)
+            and any(sure.search(c) and float(c) % 1 for c in cells)
+        }
+
+    def batches(self, floats: frozenset[int] = frozenset()) -> Iterator[Cells]:
+        """Yield the rows below the header. Some columns are read as floats, where they all are."""
+        text: dict[str, pl.DataType] = {
+            str(place): pl.String() for place in range(len(self.header))
+        }
+        typed = text | {str(place): pl.Float64() for place in floats}
+        line, source = self._first, blocks(self._path, self._encoding)
+        head = io.BytesIO(next(source))
+        for _ in range(line - 1):
+            head.readline()
+        for block in chain([head.read()], source):
+            cells = _quickly(block, self.delimiter, line, typed) if block and floats else None
+            cells = cells or (_quickly(block, self.delimiter, line, text) if block else None)
+            line, start = line + (len(cells) if cells else block.count(b"\n")), line
+            cells = cells or _slowly(block, self.delimiter, start, text)
+            if len(block) > MOST_CELL and len(cells) < 1000:
+                longest = cells.table.select(pl.col(pl.String).str.len_chars().max()).row(0)
+                if max(filter(None, longest), default=0) > MOST_CELL:
+                    raise FileError(
+                        f"a cell passes the limit of {MOST_CELL:,} characters. Shorten it"
+                    )
+            yield cells

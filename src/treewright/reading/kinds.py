@@ -1,0 +1,276 @@
+"""Typing text: what a column of cells holds, and its values."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from treewright.errors import DataError
+from treewright.reading import numbers, times
+from treewright.reading.options import Reading, option
+from treewright.reading.spellings import TRUTHS
+from treewright.schema import Kind
+
+BLANK_WORDS = (
+    *(
+        "",
+        "NA",
+        "N/A",
+        "n/a",
+        "na",
+        "N.A.",
+        "n.a.",
+        "?",
+        ".",
+        "-",
+        "--",
+        "–",
+        "—",
+        "NaN",
+        "nan",
+        "NaT",
+    ),
+    *(
+        "null",
+        "NULL",
+        "None",
+        "\\N",
+        "#N/A",
+        "#DIV/0!",
+        "#VALUE!",
+        "#NUM!",
+        "#REF!",
+        "#NAME?",
+        "#NULL!",
+    ),
+)
+"""These are blanks among numbers and dates. Among text, they are levels like any other."""
+
+_SAMPLE = 300
+_MANY = 10
+_EXAMPLES: dict[Kind, str] = {
+    "numeric": "a number",
+    "date": "a date such as 2024-12-31",
+    "datetime": "a date and time such as 2024-12-31 23:59:00",
+    "time": "a time such as 23:59:00",
+    "duration": "a span such as 26:00:00",
+}
+_QUESTIONS = {
+    "decimal": ("the decimal mark is a point or a comma", "."),
+    "dates": ("the day or the month comes first", "dmy"),
+}
+
+
+class Attempt(NamedTuple):
+    """A column read one way."""
+
+    values: pl.Series
+    misfits: pl.Series
+    """The positions of the cells that are neither values nor blanks."""
+
+
+class Guess(NamedTuple):
+    """A column read in each way that fits it best, by the value of an option."""
+
+    kind: Kind
+    question: str
+    attempts: Mapping[str, Attempt]
+    """With one key, the column settles its question. With the key "", it does not raise it."""
+
+    @property
+    def evidence(self) -> dict[str, str]:
+        """What the column says about its file."""
+        key, *others = self.attempts
+        return {self.question: key} if key and not others else {}
+
+
+def _attempt(values: pl.Series, cells: pl.Series) -> Attempt:
+    complete = values.null_count() == cells.null_count()
+    misfits = (
+        pl.Series(dtype=pl.UInt32)
+        if complete
+        else (values.is_null() & cells.is_not_null()).arg_true()
+    )
+    return Attempt(values, misfits)
+
+
+def without(cells: pl.Series, words: Sequence[str]) -> pl.Series:
+    """Return cells without outer spaces, with null for some words."""
+    cell = pl.first().str.strip_chars()
+    return cells.to_frame().select(pl.when(~cell.is_in(words)).then(cell)).to_series()
+
+
+def _best(kind: Kind, question: str, attempts: dict[str, Attempt]) -> Guess:
+    fewest = min(len(attempt.misfits) for attempt in attempts.values())
+    best = {key: attempt for key, attempt in attempts.items() if len(attempt.misfits) == fewest}
+    first, *others = best.values()
+    same = others and others[0].values.equals(first.values)
+    return Guess(kind, question, {"": first} if same else best)
+
+
+def _whole_if_so(values: pl.Series, text: pl.Series) -> pl.Series:
+    head = values.head(_SAMPLE)
+    if not (head == head.floor()).all() or not (values == values.floor()).all():
+        return values
+    whole = text.cast(pl.Int64, strict=False)
+    if whole.null_count() > values.null_count() and (values.abs() < 2**53).all():
+        whole = values.cast(pl.Int64)
+    return whole if whole.null_count() == values.null_count() else values
+
+
+def _numbers(cells: pl.Series, stored: pl.Series | None, reading: Reading) -> Guess:
+    """Read numbers. Those that a workbook `stored` as numbers say nothing about decimal marks."""
+    sample = cells.drop_nulls().head(_SAMPLE)
+    if reading.decimal != "," and not sample.cast(pl.Float64, strict=False).has_nulls():
+        values = cells.cast(pl.Float64, strict=False)
+        written = cells if stored is None else cells.filter(~stored)
+        if values.null_count() == cells.null_count() and (
+            reading.decimal or not numbers.could_be_thousands(written)
+        ):
+            values = _whole_if_so(values.fill_nan(None), cells)
+            marked = values.dtype == pl.Float64 and written.str.contains(".", literal=True).any()
+            return Guess("numeric", "decimal", {"." if marked else "": _attempt(values, values)})
+    if sample.str.contains("[０-９]").any() or cells.str.contains("[０-９]").any():
+        cells = cells.str.normalize("NFKC")
+    affix, attempts = numbers.affix_of(sample), {}
+    fits = {mark: numbers.fitting(cells, mark, affix) for mark in reading.decimal or ".,"}
+    fits = {mark: own if stored is None else own | stored for mark, own in fits.items()}
+    for mark in (
+        mark for mark, own in fits.items() if own.sum() == max(f.sum() for f in fits.values())
+    ):
+        text = numbers.plain(cells, mark, affix)
+        text = text if fits[mark].all() else text.set(~fits[mark].fill_null(False), None)
+        text = text if stored is None else cells.zip_with(stored, text)
+        values = text.cast(pl.Float64, strict=False)
+        if affix == "%" and reading.percent == "fraction":
+            hundredths = (text + "e-2").cast(pl.Float64, strict=False).fill_null(values / 100)
+            values, text = (
+                hundredths.zip_with(cells.str.contains("%").fill_null(False), values),
+                text + "%",
+            )
+        attempts[mark] = _attempt(_whole_if_so(values, text), cells)
+    return _best("numeric", "decimal", attempts)
+
+
+def _times(cells: pl.Series, kind: Kind, reading: Reading) -> Guess:
+    ordered = (
+        kind in ("date", "datetime") and cells.str.contains(r"^\D*\d\d?[-/.] ?\d\d?[-/.]").any()
+    )
+    # Nobody who writes a date with points puts the month first.
+    orders = ["dmy"] if cells.str.contains(times.DOTTED).all() else ["dmy", "mdy"]
+    orders = [reading.dates] if reading.dates else orders
+    attempts = {
+        o: _attempt(times.read_as(cells, kind, o), cells) for o in (orders if ordered else [""])
+    }
+    return _best(kind, "dates", attempts)
+
+
+def read_as(
+    cells: pl.Series, kind: Kind, reading: Reading, stored: pl.Series | None = None
+) -> Guess:
+    """Read text as numbers, dates or times."""
+    cells = without(cells, [*BLANK_WORDS, *reading.blanks])
+    return _numbers(cells, stored, reading) if kind == "numeric" else _times(cells, kind, reading)
+
+
+def _truths(cells: pl.Series) -> pl.Series | None:
+    """Read true and false. Yes and no alone stay text, since they are good names for levels."""
+    if not set(cells.drop_nulls().head(_SAMPLE).str.to_lowercase()) <= TRUTHS.keys():
+        return None
+    words = {word: word.lower() for word in cells.drop_nulls().unique()}
+    own = set(words.values())
+    if not own <= TRUTHS.keys() or not (own == {"t", "f"} or any(len(word) > 3 for word in own)):
+        return None
+    return cells.replace_strict(
+        {word: TRUTHS[low] for word, low in words.items()}, return_dtype=pl.Boolean
+    )
+
+
+def guess(cells: pl.Series, reading: Reading, stored: pl.Series | None = None) -> Guess | None:
+    """Return the kind that most of a column's cells fit, or None for text."""
+    words = [*BLANK_WORDS, *reading.blanks]
+    sample = without(cells.gather_every(len(cells) // _SAMPLE or 1), words).drop_nulls()
+    sample = sample if len(sample) > _MANY else without(cells, words).drop_nulls().head(_SAMPLE)
+    if len(sample) == 0:
+        return None
+    if _truths(sample) is not None and (truths := _truths(without(cells, words))) is not None:
+        return Guess("boolean", "", {"": _attempt(truths, truths)})
+    kinds: list[Kind] = ["numeric"] * bool(sample.str.contains(r"\d").any())
+    kinds += (
+        ["datetime", "time", "duration"] if sample.str.contains(times.LOOKS_TIMED).any() else []
+    )
+    for kind in kinds:
+        trial = next(iter(read_as(sample, kind, reading).attempts.values()))
+        if 2 * len(trial.misfits) > len(sample) or (
+            kind == "time" and len(trial.misfits) > len(sample) / 10
+        ):
+            continue
+        if kind == "numeric" and trial.values.dtype == pl.Int64:
+            whole = cells.cast(pl.Int64, strict=False)
+            if (
+                cells.str.contains(r"^\s*0\d").any()
+                and not cells.str.contains(r"\d[.,]\d*[1-9]").any()
+            ):
+                return None  # 007 and 07 are codes
+            if whole.null_count() == cells.null_count() and not reading.blanks:
+                return Guess(kind, "decimal", {"": _attempt(whole, cells)})
+        return read_as(cells, kind, reading, stored)
+    return None
+
+
+def place_of(lines: pl.Series | None, position: int) -> str:
+    """Say where in its file a cell is."""
+    return "" if lines is None else f" on line {lines[position]:,}"
+
+
+class Undecided(DataError):
+    """A column reads equally well in two ways."""
+
+
+def settled(
+    found: Guess, cells: pl.Series, evidence: Mapping[str, str], lines: pl.Series | None
+) -> Attempt:
+    """Choose among a column's readings by what the rest of its file says."""
+    if len(found.attempts) == 1:
+        return next(iter(found.attempts.values()))
+    one, other = found.attempts.values()
+    position = int(one.values.ne_missing(other.values).arg_max() or 0)
+    if (key := evidence.get(found.question)) in found.attempts:
+        return found.attempts[str(key)]
+    if found.question == "decimal" and "." in cells[position] and "points" not in evidence:
+        return one
+    question, value = _QUESTIONS[found.question]
+    raise Undecided(
+        f"Column {cells.name!r} holds {cells[position]!r}{place_of(lines, position)}, and "
+        f"nothing in the file shows whether {question}. Say which, as with "
+        f"{option(found.question, value)}."
+    )
+
+
+def misfit(cells: pl.Series, kind: Kind, attempt: Attempt, lines: pl.Series | None) -> str:
+    """Name the first cell that does not fit a kind."""
+    position, more = attempt.misfits[0], len(attempt.misfits) - 1
+    wanted = _EXAMPLES["date" if kind == "datetime" and ":" not in cells[position] else kind]
+    return (
+        f"Column {cells.name!r} holds {cells[position][:80]!r}{place_of(lines, position)}, which "
+        f"is not {wanted}{f', and {more:,} more such cells' * bool(more)}."
+    )
+
+
+def is_stray(attempt: Attempt) -> bool:
+    """Return whether a column's misfits are slips, and not levels such as "5+" beside 1 to 4."""
+    count, values = len(attempt.misfits), attempt.values.drop_nulls()
+    varied = values.n_unique() > _MANY
+    return (
+        10 * count <= len(values)
+        if varied
+        else (count == 1 and len(values) >= 2 * _MANY) or (count == 1 and values.dtype != pl.Int64)
+    )
+
+
+def parse(cells: pl.Series, kind: Kind) -> pl.Series:
+    """Read text as numbers, dates or times, or name the first cell that is not one."""
+    attempt = settled(read_as(cells, kind, Reading()), cells, {}, None)
+    if len(attempt.misfits):
+        raise DataError(f"{misfit(cells, kind, attempt, None)} Correct it or leave the cell empty.")
+    return attempt.values

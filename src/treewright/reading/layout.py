@@ -1,0 +1,236 @@
+"""Finding the table among titles, empty rows, notes and totals."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from treewright.errors import FileError, counted, warn
+from treewright.reading.cells import Cells, Findings
+from treewright.reading.kinds import BLANK_WORDS, place_of
+from treewright.reading.options import Reading, option
+
+Row = Sequence[str | None]
+
+HEAD = 80
+"""The header is looked for in this many rows."""
+
+_TAIL = 30
+_NARROW = 3
+_FIGURE = re.compile(r"[\s($€£+−-]*\d[\d\s.,:/'%$€£)eE+T-]*")
+_TOTAL = (
+    r"(?i)^\s*(?:(?:grand|sub|overall)[ -]?)?"
+    r"(?:totals?|totale|totaal|sum|summe|gesamt|average|mean)(?:\s*[:(].*|\s*)$"
+)
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell and cell.strip()) for cell in row)
+
+
+def _is_figure(cell: str | None) -> bool:
+    return bool(cell and len(cell) < 40 and _FIGURE.fullmatch(cell))
+
+
+def _under_figures(rows: Sequence[Row], place: int) -> list[str]:
+    """Return those of a row's cells that have mostly figures below them."""
+    below, found = [row for row in rows[place + 1 : place + 21] if _filled(row)], []
+    for column, cell in enumerate(rows[place][:200]):
+        cells = [
+            own
+            for row in below
+            for own in row[column : column + 1]
+            if own and own.strip() not in BLANK_WORDS
+        ]
+        if (
+            cell
+            and cell.strip() not in BLANK_WORDS
+            and sum(map(_is_figure, cells)) > 0.75 * len(cells)
+        ):
+            found.append(cell)
+    return found
+
+
+def _is_heading(rows: Sequence[Row], place: int) -> bool:
+    cells = _under_figures(rows, place) if place < len(rows) else []
+    return bool(cells) and not any(map(_is_figure, cells))
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    """Return the commonest number of cells among rows that are more than a title."""
+    counts = Counter(len(row) for row in rows if _filled(row) > 1) or Counter(map(len, rows))
+    return max(counts, key=lambda width: (counts[width], width), default=0)
+
+
+def header_of(rows: Sequence[Row]) -> int:
+    """Return which of a file's first rows holds the column names."""
+    width, filled = usual_width(rows), [_filled(row) for row in rows]
+    least = max(min(2, max(filled)), 0.6 * sorted(filled)[len(filled) * 3 // 4])
+    found = next(place for place, count in enumerate(filled) if count)
+    for place in (place for place, count in enumerate(filled) if count >= least):
+        later = range(place + 1, min(place + 13, len(rows)))
+        starts = [own for own in later if filled[own] and not filled[own - 1]]
+        fuller = [own for own in later if filled[own] > filled[place]][:1]
+        better = any(
+            filled[own] >= filled[place]
+            and (_is_heading(rows, own) or len(rows[place]) < width - 1)
+            for own in (*starts, *fuller)
+        )
+        if not better:
+            found = place
+            break
+    cells = _under_figures(rows, found)
+    if cells and all(map(_is_figure, cells)):
+        if found and filled[found - 1] and len(rows[found - 1]) == width:
+            return found - 1  # most of the names are empty
+        if len(set(cells)) < len(cells) or any(re.search(r"\d[.,]\d", cell) for cell in cells):
+            raise FileError(
+                "its first row looks like data, not like column names. Add names, or use "
+                f"{option('header_row', '0')} for none, or 1 if those are the names"
+            )
+    return found
+
+
+def names_of(header: Row, findings: Findings) -> list[str]:
+    """Return distinct names, without spare spaces."""
+    given = [" ".join(unicodedata.normalize("NFC", cell or "").split()) for cell in header]
+    taken, turns, names = set(given), Counter[str](), []
+    for place, own in enumerate(given, 1):
+        name = own or f"column_{place}"
+        turns[name] += 1
+        while (turns[own] > 1 or not own) and name in taken:
+            name = f"{own}_{turns[own]}" if own else f"{name}_"
+            turns[own] += name in taken
+        if own and name != own:
+            findings.notes.append(f"Another column named {own!r} is now {name!r}.")
+        taken.add(name)
+        names.append(name)
+    return names
+
+
+def _empty_rows(table: pl.DataFrame) -> pl.Series:
+    empty = pl.repeat(True, table.height, eager=True)
+    for column in sorted(
+        table, key=lambda column: (column.null_count(), column.dtype == pl.String)
+    ):
+        blank = (
+            column.str.strip_chars().fill_null("") == ""
+            if column.dtype == pl.String
+            else column.is_null()
+        )
+        if not (empty := empty & blank).any():
+            break
+    return empty
+
+
+def _is_note(row: Row, above: Sequence[Row], regular: bool) -> bool:
+    """Return whether a row at the end is a note. A `regular` one has the table's width."""
+    column, text = next((i, cell.strip()) for i, cell in enumerate(row) if cell and cell.strip())
+    data = [place for place, own in enumerate(above) if _filled(own) > 1]
+    if not data or _is_figure(text) or text in BLANK_WORDS:
+        return False
+    apart = any(not _filled(own) for own in above[data[-1] :])
+    prose = (
+        len(text.split()) > 2 or text[0] in "#*`(" or bool(re.search(r"(?i): |\d rows?\b", text))
+    )
+    alone = _filled(row) == 1 and not any(cell for place in data for cell in above[place][:column])
+    if not regular:
+        return prose or apart or alone
+    figures = all(_is_figure(above[place][column]) for place in data if above[place][column])
+    return alone and (apart or figures or (prose and len(row) > _NARROW))
+
+
+def _footer(tail: Cells) -> int:
+    """Return how many of some last rows are notes, or empty."""
+    rows, fields = tail.table.cast(pl.String).rows(), tail.with_fields().to_list()
+    for place in range(len(rows) - 1, -1, -1):
+        if _filled(rows[place]) and not _is_note(
+            rows[place], rows[:place], fields[place] == tail.table.width
+        ):
+            return len(rows) - 1 - place
+    return len(rows)
+
+
+def _totals(cells: Cells, at_end: bool) -> pl.Series:
+    """Mark the rows that are labelled as totals and have no other text, or that come last."""
+    table, marked = cells.table, pl.repeat(False, len(cells), eager=True)
+    text = [c for c in table if c.dtype == pl.String and c.null_count() < len(c)]
+    for column in text[:2] if table.width > 1 else ():
+        labelled = column.str.contains(_TOTAL).fill_null(False)
+        if not labelled.any():
+            continue
+        others = [
+            c for c in text if c is not column and not any(map(_is_figure, c.drop_nulls().head(5)))
+        ]
+        bare = (
+            _empty_rows(pl.DataFrame(others))
+            if others
+            else pl.repeat(False, len(cells), eager=True)
+        )
+        last = pl.int_range(len(cells), eager=True) >= len(cells) - 2
+        marked |= labelled & (
+            bare | (last if at_end and not (labelled & ~last & ~bare).any() else False)
+        )
+    return marked
+
+
+def _checked(cells: Cells, scoring: bool, at_end: bool, reading: Reading) -> Cells:
+    """Leave out empty rows and totals, and refuse a row with the wrong number of cells."""
+    width, empty = cells.table.width, _empty_rows(cells.table)
+    if width == 1 or (scoring and width <= _NARROW):  # there, a row may well be all blanks
+        empty &= cells.with_fields() < width * (width > 1)
+    cells = cells[~empty] if empty.any() else cells
+    if reading.footer_rows is None and (totals := _totals(cells, at_end)).any():
+        leave_out_totals(int(totals.sum()), place_of(cells.lines, totals.arg_true()[0]))
+        cells = cells[~totals]
+    if cells.fields is not None and (wrong := (cells.fields != width) & (cells.fields > 0)).any():
+        place = wrong.arg_true()[0]
+        count = cells.fields[place]
+        remedy = (
+            "Put quotes around a cell that holds the delimiter"
+            if count > width
+            else "Add the missing cells"
+        )
+        raise FileError(
+            f"the row{place_of(cells.lines, place)} has {counted(count, 'cell')}, where the "
+            f"header has {width}. {remedy}, or set {option('delimiter', 'CHAR')}"
+        )
+    return replace(cells, fields=None)
+
+
+def leave_out_totals(count: int, where: str) -> None:
+    """Say that totals were found."""
+    warn(
+        f"Left out {counted(count, 'row')} of totals{where}. To keep every row, use "
+        f"{option('footer_rows', '0')}."
+    )
+
+
+def body(
+    batches: Iterable[Cells], reading: Reading, findings: Findings, scoring: bool
+) -> Iterator[Cells]:
+    """Yield the rows of the table, in at least one batch, from the rows below its header."""
+    held, tail = None, _TAIL + (reading.footer_rows or 0)
+    for batch in batches:
+        if held is not None and len(held) > 4 * tail:
+            yield _checked(held[: len(held) - tail], scoring, False, reading)
+            held = held[len(held) - tail :]
+        held = batch if held is None else Cells.joined([held, batch])
+    assert held is not None
+    end = len(held) - _footer(held[-_TAIL:]) if reading.footer_rows is None else len(held)
+    dropped = held[end:]
+    filled = (~_empty_rows(dropped.table)).arg_true()
+    if len(filled):
+        findings.notes.append(
+            f"Left out a note{place_of(dropped.lines, filled[0])}, below the table."
+        )
+    elif scoring and 1 < held.table.width <= _NARROW:
+        end = len(held)
+    last = _checked(held[:end], scoring, True, reading) if not reading.footer_rows else held
+    if reading.footer_rows:
+        kept = (~_empty_rows(held.table)).arg_true()[: -reading.footer_rows]
+        last = _checked(held[: kept[-1] + 1 if len(kept) else 0], scoring, True, reading)
+    yield last

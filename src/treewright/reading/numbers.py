@@ -1,0 +1,55 @@
+"""Numbers as people write them: with either decimal mark, thousands marks and signs of money."""
+
+import re
+from collections import Counter
+
+import polars as pl
+
+_MONEY = r"[$€£¥₹₽₩]|US\$|R\$|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|CZK|kr|zł|Kč"
+_AFFIX = re.compile(rf"({_MONEY}|%)|\d\s([^\W\d_][^\s\d]{{0,5}})$")
+_GAPS = " \u00a0\u202f\u2009'’"
+_MANY = 10
+
+
+def affix_of(sample: pl.Series) -> str:
+    """Return the one sign of money, percent sign or unit that a column's numbers carry, if any."""
+    found = [_AFFIX.search(cell) for cell in sample.unique().to_list() if re.search(r"\d", cell)]
+    signs, units = (Counter(own[group] for own in found if own and own[group]) for group in (1, 2))
+    if signs:
+        return max(sorted(signs), key=signs.__getitem__)
+    # A few values such as "2 rooms" are as well left as levels.
+    return next(iter(units)) if len(units) == 1 and units.total() == len(found) > _MANY else ""
+
+
+def fitting(cells: pl.Series, mark: str, affix: str) -> pl.Series:
+    """Return which cells are numbers with a decimal mark."""
+    point, other = (r"\.", ",") if mark == "." else (",", r"\.")
+    grouped = "|".join(rf"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+" for gap in (other, f"[{_GAPS}]"))
+    grouped += r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" * (mark == ".")  # lakhs and crores
+    digits = rf"(?:(?:{grouped}|[0-9]+)(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+    extra = rf"(?:\s?{pl.escape_regex(affix)}\s?)?" if affix else ""
+    signed = rf"[-+−–]?{extra}{digits}|{extra}[-+−–]{digits}|{extra}\({extra}{digits}{extra}\)"
+    return cells.str.contains(
+        rf"^(?:(?:{signed}){extra}|{extra}{digits}{extra}-|[-+]?(?i:inf|infinity))$"
+    )
+
+
+def plain(cells: pl.Series, mark: str, affix: str) -> pl.Series:
+    """Rewrite numbers that fit a decimal mark as Python would write them."""
+    changes = dict.fromkeys([*_GAPS, ")", "," if mark == "." else ".", *[affix] * bool(affix)], "")
+    changes |= dict.fromkeys("(−–", "-") | {mark: "."}
+    cells = cells.str.replace_many(changes)
+    return cells.str.replace(r"^(.*)-$", "-${1}") if cells.str.ends_with("-").any() else cells
+
+
+def could_be_thousands(cells: pl.Series) -> bool:
+    """Return whether every point in some plain numbers might as well be a thousands mark."""
+
+    def unsure(own: pl.Series) -> bool:
+        return bool(own.str.contains(r"^[-+]?(?:[0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})$").all())
+
+    return (
+        unsure(cells.head(200))
+        and bool(cells.str.contains(".", literal=True).any())
+        and unsure(cells)
+    )

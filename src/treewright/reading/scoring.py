@@ -1,0 +1,119 @@
+"""Reading a table to score, by the kinds that a tree knows."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from treewright.errors import DataError, closest, collecting
+from treewright.files import PathLike
+from treewright.reading import kinds
+from treewright.reading.cells import Cells
+from treewright.reading.files import Opened
+from treewright.reading.guessing import agreed, named_columns
+from treewright.reading.options import Reading, option
+from treewright.schema import LEVELLED, Column
+
+
+class Scored(NamedTuple):
+    """A batch of a file's cells as they were, and the columns that a tree needs from them."""
+
+    cells: pl.DataFrame
+    values: pl.DataFrame
+
+
+class Scoring:
+    """Reads a file by the kinds that a tree knows, a batch at a time. It guesses no kind."""
+
+    def __init__(
+        self,
+        path: PathLike,
+        reading: Reading,
+        columns: list[Column],
+        fractions: frozenset[str] = frozenset(),
+    ) -> None:
+        """`fractions` are the columns that the tree only cuts between -1 and 1."""
+        self._opened, self._reading, self._fractions = Opened(path, reading), reading, fractions
+        self._columns, self._searched = columns, False
+
+    def _guesses(self, cells: Cells) -> dict[str, kinds.Guess]:
+        names, guesses = cells.table.columns, {}
+        for column in (column for column in self._columns if column.kind not in LEVELLED):
+            if cells.table.schema.get(name := closest(column.name, names)) == pl.String:
+                stored = None if cells.stored is None else cells.stored[name]
+                guesses[name] = kinds.read_as(cells.table[name], column.kind, self._reading, stored)
+        return guesses
+
+    def _search_file(self) -> None:
+        """Look through the whole file, and at its other columns, for what settles a doubt."""
+        with collecting():
+            for batch in self._opened.batches(scoring=True):
+                cells = named_columns(self._opened, batch, False)
+                others = [
+                    kinds.guess(c, self._reading) for c in cells.table if c.dtype == pl.String
+                ]
+                self._opened.findings.evidence = agreed(others) | self._opened.findings.evidence
+
+    def _values(self, cells: Cells) -> pl.DataFrame:
+        guesses, table, findings = self._guesses(cells), cells.table, self._opened.findings
+        if not self._searched and any(len(guess.attempts) > 1 for guess in guesses.values()):
+            self._searched = True
+            self._search_file()
+        for name, guess in guesses.items():
+            attempt = kinds.settled(guess, table[name], findings.evidence, cells.lines)
+            if len(attempt.misfits):
+                fault = kinds.misfit(table[name], guess.kind, attempt, cells.lines)
+                raise DataError(
+                    f"{fault} Correct it, or leave it blank with {option('blanks', 'WORD')}."
+                )
+            doubtful = (
+                name in self._fractions
+                and not self._reading.percent
+                and (attempt.values.abs() > 1).any()
+            )
+            if doubtful and table[name].str.ends_with("%").any():
+                raise DataError(
+                    f"Column {name!r} holds percentages, but the tree cuts it between -1 and 1. "
+                    f"Say whether 12% is 0.12 or 12, as with {option('percent', 'fraction')}."
+                )
+            table = table.with_columns(attempt.values.alias(name))
+        if self._reading.blanks:
+            table = table.with_columns(
+                kinds.without(c, self._reading.blanks) for c in table if c.dtype == pl.String
+            )
+        found = {closest(column.name, table.columns): column.name for column in self._columns}
+        return table.rename({old: new for old, new in found.items() if old in table.columns})
+
+    def __iter__(self) -> Iterator[Scored]:
+        batches = self._opened.batches(scoring=True)
+        first, second = next(batches), next(batches, None)
+        for batch in chain([first], () if second is None else [second], batches):
+            cells = named_columns(self._opened, batch, drop_empty=second is None)
+            yield Scored(cells.table, self._values(cells))
+
+    def whole(self) -> pl.DataFrame:
+        """Return all the rows, with the tree's columns read."""
+        return pl.concat([batch.values for batch in self], how="vertical_relaxed")
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out or renamed."""
+        return list(dict.fromkeys(self._opened.findings.notes))
+
+
+def scoring_for(
+    tree: Any, path: PathLike, reading: Reading, more: Sequence[Column] = ()
+) -> Scoring:
+    """Open a file by the columns that a tree tests, and some more."""
+    nodes, columns, large = tree.nodes, tree.schema.columns, set[int]()
+    for node in (~nodes.is_leaf).nonzero()[0].tolist():
+        record = nodes.records[node]
+        cuts = nodes.keys[record["keys_at"] : record["keys_at"] + record["n_keys"]]
+        large |= set(nodes.tested_at(node)) if record["n_terms"] or (abs(cuts) > 1).any() else set()
+    fractions = frozenset(
+        columns[c].name for c in nodes.columns if c not in large and columns[c].kind == "numeric"
+    )
+    return Scoring(
+        path, reading, [*(columns[position] for position in nodes.columns), *more], fractions
+    )

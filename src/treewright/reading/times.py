@@ -1,0 +1,119 @@
+"""Dates and times as people write them."""
+
+import polars as pl
+
+from treewright.schema import Kind
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NAME = (
+    "(?<m>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+_DAY, _YEAR = r"(?<d>\d\d?)(?:st|nd|rd|th)?", r"(?<y>\d{4}|\d\d)"
+_CLOCK = r"(?<h>\d\d?):(?<n>\d\d)(?<s>:\d\d(?:[.,]\d+)?)?\s?(?<half>[ap]\.?m\.?)?"
+_ZONE = r" ?(?<zone>z|utc|[+-]\d\d(?::?\d\d)?)"
+_WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_PIVOT = 69
+"""A year of two digits below this is in the 2000s, as POSIX has it."""
+
+ISO = r"^\d{4}-\d\d-\d\d$"
+DOTTED = r"^\d\d?\.\d\d?\.\d"
+LOOKS_TIMED = r"(?i)\d:\d\d|\d[-/.]\d\d?[-/.]\d|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+
+
+def _layouts(order: str) -> list[str]:
+    first, second = ("d", "m") if order == "dmy" else ("m", "d")
+    return [
+        r"(?<y>\d{4})[-/.](?<m>\d\d?)[-/.](?<d>\d\d?)",
+        rf"(?<{first}>\d\d?)[-/](?<{second}>\d\d?)[-/]{_YEAR}",
+        # With points, 1.2.10 is more likely a version.
+        rf"(?<{first}>\d\d?)\. ?(?<{second}>\d\d?)\. ?(?<y>\d{{4}})",
+        rf"(?<{first}>\d\d)\.(?<{second}>\d\d)\.(?<y>\d\d)",
+        rf"{_DAY}\.?[ /-]?{_NAME}[ ,/-]*{_YEAR}",
+        rf"{_NAME} {_DAY},? (?<y>\d{{4}})",
+    ]
+
+
+def _clock(parts: pl.Expr) -> pl.Expr:
+    hour, half = parts.struct["h"].cast(pl.Int32, strict=False), parts.struct["half"].str.head(1)
+    hour = pl.when(half.is_null()).then(hour).when(hour <= 12).then(hour % 12 + 12 * (half == "p"))
+    seconds = parts.struct["s"].fill_null(":00").str.replace(",", ".", literal=True)
+    hour = pl.when(parts.struct["h"].is_null()).then(0).otherwise(hour)
+    return pl.format("{}:{}{}", hour, parts.struct["n"].fill_null("00"), seconds)
+
+
+def _as_iso(cells: pl.Series, layout: str) -> pl.Series:
+    pattern = rf"^{_WEEKDAY}{layout}(?:(?:,? |t|:){_CLOCK}(?:{_ZONE})?)?$"
+    parts = pl.col("parts")
+    year, month = parts.struct["y"].cast(pl.Int32, strict=False), parts.struct["m"].str.head(3)
+    century = (
+        pl.when(parts.struct["y"].str.len_bytes() > 2)
+        .then(0)
+        .when(year < _PIVOT)
+        .then(2000)
+        .otherwise(1900)
+    )
+    number = month.replace(_MONTHS, [str(place) for place in range(1, 13)])
+    zone = parts.struct["zone"].replace(["z", "utc"], "+00:00").fill_null("")
+    text = pl.format(
+        "{}-{}-{} {}{}", year + century, number, parts.struct["d"], _clock(parts), zone
+    )
+    return cells.str.extract_groups(pattern).to_frame("parts").select(text).to_series()
+
+
+def moments(cells: pl.Series, order: str) -> pl.Series:
+    """Read dates with or without times. Cells that do not fit become null."""
+    quick = (
+        cells.head(20).drop_nulls().str.contains(r"^\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d[.\d]*)?$")
+    )
+    if len(quick) and quick.all():
+        sample = cells.drop_nulls()[0]
+        form = "%Y-%m-%d" + (f"{sample[10]}%H:%M:%S%.f" if len(sample) > 10 else "")
+        values = cells.str.to_datetime(form, time_unit="us", strict=False)
+        if values.null_count() == cells.null_count() and (cells.str.slice(4, 1) == "-").all():
+            return values
+    distinct = cells.drop_nulls().unique()
+    left, found = distinct, []
+    for layout in _layouts(order):
+        text = _as_iso(left.str.to_lowercase(), layout)
+        found.append(pl.DataFrame({"cell": left, "iso": text}).drop_nulls())
+        left = left.filter(text.is_null())
+    table = pl.concat(found)
+    zone = "%#z" if table["iso"].str.contains(r":\d\d(?:\.\d+)?[+-]\d").any() else ""
+    values = table["iso"].str.to_datetime(
+        f"%Y-%m-%d %H:%M:%S%.f{zone}", time_unit="us", strict=False
+    )
+    places = cells.replace_strict(
+        table["cell"], pl.int_range(table.height, eager=True), default=None, return_dtype=pl.Int64
+    )
+    return values.gather(places).alias(cells.name)
+
+
+def clock_times(cells: pl.Series) -> pl.Series:
+    """Read times of day."""
+    parts = cells.str.to_lowercase().str.extract_groups(f"^{_CLOCK}$").to_frame("parts")
+    text = parts.select(
+        pl.when(pl.col("parts").struct["h"].is_not_null()).then(_clock(pl.col("parts")))
+    )
+    return text.to_series().str.to_time("%H:%M:%S%.f", strict=False).alias(cells.name)
+
+
+def durations(cells: pl.Series) -> pl.Series:
+    """Read spans of time, such as 1 day, 2:00:00 or 26:00:00."""
+    parts = cells.str.extract_groups(
+        r"^(?:(-?\d+) days?,? \+?)?(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?$"
+    )
+    days, hours, minutes, seconds = (
+        own.cast(pl.Float64, strict=False) for own in parts.struct.unnest()
+    )
+    total = ((days.fill_null(0) * 24 + hours) * 60 + minutes) * 60 + seconds.fill_null(0)
+    return (
+        (total * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Duration("us")).alias(cells.name)
+    )
+
+
+def read_as(cells: pl.Series, kind: Kind, order: str) -> pl.Series:
+    """Read cells as one kind of time. Dates come as midnights."""
+    if kind in ("date", "datetime"):
+        return moments(cells, order)
+    return clock_times(cells) if kind == "time" else durations(cells)

@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -13,7 +14,9 @@ from treewright.errors import FileError
 from treewright.reading.cells import MOST_CELL, Cells, Findings, check_width
 from treewright.reading.layout import HEAD, Row, header_of, usual_width
 from treewright.reading.options import Reading, option
-from treewright.reading.stream import blocks, encoding_of
+from treewright.reading.stream import Block, as_one_block, blocks, encoding_of, tally
+
+Schema = dict[str, pl.DataType]
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _SNIFFED = 6000
@@ -59,18 +62,20 @@ def _delimiter(lines: list[str], path: Path) -> str:
         return "\t"
     if len(present) < 2:
         return (present or [","])[0]
-    from clevercsv import Sniffer  # noqa: PLC0415
-
     # The sniffer is given lines that have a delimiter, which a title or a note may lack.
     counts = {own: sum(own in line for line in lines) for own in present}
     likely = [own for own in present if counts[own] == max(counts.values())]
+    if len(likely) == 1:
+        return likely[0]
+    from clevercsv import Sniffer  # noqa: PLC0415
+
     text = "".join(line for line in lines if all(own in line for own in likely))
     text = text[: text.rfind("\n", 0, _SNIFFED) + 1 or _SNIFFED]
-    dialect = Sniffer().sniff(text, delimiters=likely) if len(likely) > 1 else None
+    dialect = Sniffer().sniff(text, delimiters=likely)
     return str(dialect.delimiter) if dialect and dialect.delimiter else likely[-1]
 
 
-def _slowly(block: bytes, delimiter: str, first: int, schema: dict[str, pl.DataType]) -> Cells:
+def _slowly(block: bytes, delimiter: str, first: int, schema: Schema) -> Cells:
     found, width = list(_records(_lines(block, delimiter), delimiter, first)), len(schema)
     # Empty cells beyond the last column are only trailing delimiters.
     fields = [len(row) if len(row) <= width or any(row[width:]) else width for _, row in found]
@@ -86,32 +91,51 @@ def _slowly(block: bytes, delimiter: str, first: int, schema: dict[str, pl.DataT
 
 
 def _quickly(
-    block: bytes, delimiter: str, first: int, schema: dict[str, pl.DataType]
+    block: Block, delimiter: str, first: int, schema: Schema, path: Path | None = None
 ) -> Cells | None:
-    quoted, width = b'"' in block, len(schema)
-    if quoted and (
-        block.count(b'"') % 2
-        or f'{delimiter} "'.encode() in block
-        or f'" {delimiter}'.encode() in block
+    """Read a block if it is regular. A whole file at a `path` is read from its `first` line."""
+    start, skipped, width = 0, first - 1 if path else 0, len(schema)
+    for _ in range(skipped):
+        start = block.find(b"\n", start) + 1 or len(block)
+    quoted = block.find(b'"', start) >= 0
+    if start == len(block) or (
+        quoted and (tally(block, '"', start) % 2 or block.find(f'{delimiter} "'.encode()) >= 0)
     ):
         return None
     try:
         table = pl.read_csv(
-            block, separator=delimiter, has_header=False, schema=schema, missing_columns="insert"
+            path or bytes(block),
+            separator=delimiter,
+            has_header=False,
+            skip_lines=skipped,
+            schema=schema,
+            missing_columns="insert",
+            glob=False,
         )
     except pl.exceptions.PolarsError:
         return None
-    if (quoted or block[:1] == b"\n") and block.count(b"\n") != table.height:
+    unsure = quoted or block[start : start + 1] in b"\r\n"
+    if unsure and tally(block, "\n", start) + (block[-1:] != b"\n") != table.height:
         return None
     lines, fields = pl.int_range(first, first + table.height, eager=True), None
     # Polars fills a short row with blanks, so where the last column has any, cells are counted.
     if table.to_series(-1).has_nulls() and (
-        quoted or block.count(delimiter.encode()) != (width - 1) * table.height
+        quoted or tally(block, delimiter, start) != (width - 1) * table.height
     ):
-        text = pl.Series([block.decode()[:-1]]).str.split("\n").explode()
+        if path:
+            return None
+        text = pl.Series([bytes(block).decode()[:-1]]).str.split("\n").explode()
         text = text.str.replace_all('"[^"]*"', "q") if quoted else text
         fields = (text.str.count_matches(delimiter, literal=True) + (text != "")).cast(pl.Int64)
     return Cells(table, lines, fields)
+
+
+def _of_fair_size(cells: Cells, size: int) -> Cells:
+    if size > MOST_CELL and size > 1000 * len(cells):
+        longest = cells.table.select(pl.col(pl.String).str.len_chars().max()).rows()
+        if max(filter(None, chain(*longest)), default=0) > MOST_CELL:
+            raise FileError(f"a cell passes the limit of {MOST_CELL:,} characters. Shorten it")
+    return cells
 
 
 class Delimited:
@@ -119,9 +143,8 @@ class Delimited:
 
     def __init__(self, path: Path, reading: Reading, findings: Findings) -> None:
         self._path, self._encoding = path, encoding_of(path, reading, findings)
-        block = next(blocks(path, self._encoding), b"")
-        wanted = HEAD + (reading.header_row or 0)
-        lines = [line.decode() for line in islice(io.BytesIO(block), wanted)]
+        every = chain.from_iterable(map(io.BytesIO, blocks(path, self._encoding, small=True)))
+        lines = [line.decode() for line in islice(every, HEAD + (reading.header_row or 0))]
         if not "".join(lines).strip():
             raise FileError("it is empty. Export it again")
         told = re.fullmatch(r'"?sep=(.)"?\W*', lines[0], re.IGNORECASE | re.DOTALL)
@@ -152,7 +175,8 @@ class Delimited:
             else 1 + bool(told)
         )
         self.header = self._fitted(rows[place]) if named else [None] * usual_width(rows)
-        check_width(len(self.header))
+        self._width = len(self.header)
+        check_width(self._width)
         findings.about += [_DELIMITERS.get(self.delimiter, repr(self.delimiter))]
         findings.about += [f"names on line {found[place][0]}" if named else "no names"]
         findings.evidence |= {"points": ""} if self.delimiter == ";" else {}
@@ -180,25 +204,32 @@ class Delimited:
             and any(sure.search(c) and float(c) % 1 for c in cells)
         }
 
-    def batches(self, floats: frozenset[int] = frozenset()) -> Iterator[Cells]:
-        """Yield the rows below the header. Some columns are read as floats, where they all are."""
-        text: dict[str, pl.DataType] = {
-            str(place): pl.String() for place in range(len(self.header))
-        }
-        typed = text | {str(place): pl.Float64() for place in floats}
+    def _schema(self, floats: Collection[int]) -> Schema:
+        kinds = (pl.Float64() if place in floats else pl.String() for place in range(self._width))
+        return {str(place): kind for place, kind in enumerate(kinds)}
+
+    def _by_blocks(self, floats: Collection[int]) -> Iterator[Cells]:
+        text, typed = self._schema(()), self._schema(floats)
         line, source = self._first, blocks(self._path, self._encoding)
         head = io.BytesIO(next(source))
         for _ in range(line - 1):
             head.readline()
         for block in chain([head.read()], source):
-            cells = _quickly(block, self.delimiter, line, typed) if block and floats else None
-            cells = cells or (_quickly(block, self.delimiter, line, text) if block else None)
-            line, start = line + (len(cells) if cells else block.count(b"\n")), line
-            cells = cells or _slowly(block, self.delimiter, start, text)
-            if len(block) > MOST_CELL and len(cells) < 1000:
-                longest = cells.table.select(pl.col(pl.String).str.len_chars().max()).row(0)
-                if max(filter(None, longest), default=0) > MOST_CELL:
-                    raise FileError(
-                        f"a cell passes the limit of {MOST_CELL:,} characters. Shorten it"
-                    )
-            yield cells
+            cells = _quickly(block, self.delimiter, line, typed) if floats else None
+            cells = cells or _quickly(block, self.delimiter, line, text)
+            line, start = line + (len(cells) if cells else tally(block, "\n")), line
+            yield _of_fair_size(cells or _slowly(block, self.delimiter, start, text), len(block))
+
+    def batches(self) -> Iterator[Cells]:
+        """Yield the rows below the header, as text."""
+        return self._by_blocks(())
+
+    def whole(self, floats: Collection[int]) -> Cells:
+        """Return all the rows. Some columns are read as floats, if all their cells are."""
+        block, typed = as_one_block(self._path, self._encoding), self._schema(floats)
+        if block and (cells := _quickly(block, self.delimiter, self._first, typed, self._path)):
+            return _of_fair_size(cells, len(block))
+        listed = list(self._by_blocks(floats))
+        if any(batch.table.schema != typed for batch in listed):
+            listed = [replace(batch, table=batch.table.cast(pl.String)) for batch in listed]
+        return Cells.joined(listed)

@@ -8,7 +8,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
@@ -154,21 +153,11 @@ class Opened:
         """Yield the table's rows, in at least one batch. Untyped columns are named by position."""
         with self._errors():
             if self.delimited is not None:
-                rows = self.delimited.batches(floats)
-                yield from body(
-                    _alike(rows) if floats else rows, self.reading, self.findings, scoring
-                )
+                rows = self.delimited.batches() if scoring else [self.delimited.whole(floats)]
+                yield from body(rows, self.reading, self.findings, scoring)
             elif self._whole is None:
                 yield from self._parquet(not scoring)
             elif self.is_for_people:
                 yield from body([self._whole], self.reading, self.findings, scoring)
             else:
                 yield self._whole
-
-
-def _alike(batches: Iterator[Cells]) -> list[Cells]:
-    """Join batches, some of which had to be read as text where others were read as floats."""
-    listed = list(batches)
-    if all(batch.table.schema == listed[0].table.schema for batch in listed):
-        return [Cells.joined(listed)]
-    return [Cells.joined([replace(batch, table=batch.table.cast(pl.String)) for batch in listed])]

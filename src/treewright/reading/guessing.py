@@ -1,5 +1,6 @@
 """Reading a table to learn from, guessing the kind of each column."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -73,7 +74,8 @@ def _typed(cells: Cells, reading: Reading, findings: Findings) -> pl.DataFrame:
 
     def guess(column: pl.Series) -> kinds.Guess | None:
         if column.dtype != pl.String:
-            attempt = kinds.Attempt(column.fill_nan(None), pl.Series(dtype=pl.UInt32))
+            values = column.fill_nan(None) if math.isnan(column.sum()) else column
+            attempt = kinds.Attempt(values, pl.Series(dtype=pl.UInt32))
             return kinds.Guess("numeric", "decimal", {".": attempt})
         stored = None if cells.stored is None else cells.stored[column.name]
         return None if column.name in as_text else kinds.guess(column, reading, stored)
@@ -98,9 +100,7 @@ def _typed(cells: Cells, reading: Reading, findings: Findings) -> pl.DataFrame:
         columns[column.name] = _finished(attempt.values) if attempt else None
 
     def tidy(name: str) -> tuple[pl.Series, dict[str, str]]:
-        return tidied(
-            kinds.without(table[name], ["", *reading.blanks]), reading.spellings != "keep"
-        )
+        return tidied(table[name], reading.blanks, reading.spellings != "keep")
 
     texts = [name for name, values in columns.items() if values is None]
     for name, (values, merged) in zip(texts, each(tidy, texts, threads), strict=True):

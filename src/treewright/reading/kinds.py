@@ -1,6 +1,6 @@
 """Typing text: what a column of cells holds, and its values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import polars as pl
@@ -8,41 +8,13 @@ import polars as pl
 from treewright.errors import DataError
 from treewright.reading import numbers, times
 from treewright.reading.options import Reading, option
-from treewright.reading.spellings import TRUTHS
+from treewright.reading.spellings import TRUTHS, without
 from treewright.schema import Kind
 
 BLANK_WORDS = (
-    *(
-        "",
-        "NA",
-        "N/A",
-        "n/a",
-        "na",
-        "N.A.",
-        "n.a.",
-        "?",
-        ".",
-        "-",
-        "--",
-        "–",
-        "—",
-        "NaN",
-        "nan",
-        "NaT",
-    ),
-    *(
-        "null",
-        "NULL",
-        "None",
-        "\\N",
-        "#N/A",
-        "#DIV/0!",
-        "#VALUE!",
-        "#NUM!",
-        "#REF!",
-        "#NAME?",
-        "#NULL!",
-    ),
+    *("", "?", ".", "-", "--", "–", "—", "\\N"),
+    *("NA", "N/A", "n/a", "na", "N.A.", "n.a.", "NaN", "nan", "NaT", "null", "NULL", "None"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"),
 )
 """These are blanks among numbers and dates. Among text, they are levels like any other."""
 
@@ -94,12 +66,6 @@ def _attempt(values: pl.Series, cells: pl.Series) -> Attempt:
     return Attempt(values, misfits)
 
 
-def without(cells: pl.Series, words: Sequence[str]) -> pl.Series:
-    """Return cells without outer spaces, with null for some words."""
-    cell = pl.first().str.strip_chars()
-    return cells.to_frame().select(pl.when(~cell.is_in(words)).then(cell)).to_series()
-
-
 def _best(kind: Kind, question: str, attempts: dict[str, Attempt]) -> Guess:
     fewest = min(len(attempt.misfits) for attempt in attempts.values())
     best = {key: attempt for key, attempt in attempts.items() if len(attempt.misfits) == fewest}
@@ -118,46 +84,68 @@ def _whole_if_so(values: pl.Series, text: pl.Series) -> pl.Series:
     return whole if whole.null_count() == values.null_count() else values
 
 
-def _numbers(cells: pl.Series, stored: pl.Series | None, reading: Reading) -> Guess:
-    """Read numbers. Those that a workbook `stored` as numbers say nothing about decimal marks."""
-    sample = cells.drop_nulls().head(_SAMPLE)
-    if reading.decimal != "," and not sample.cast(pl.Float64, strict=False).has_nulls():
-        values = cells.cast(pl.Float64, strict=False)
-        written = cells if stored is None else cells.filter(~stored)
-        if values.null_count() == cells.null_count() and (
-            reading.decimal or not numbers.could_be_thousands(written)
-        ):
+def _sample(cells: pl.Series) -> pl.Series:
+    """Return some cells from all over a column."""
+    step = len(cells) // _SAMPLE or 1
+    return cells.gather(pl.int_range(0, len(cells), step, eager=True)).drop_nulls()
+
+
+def _plain_numbers(cells: pl.Series, stored: pl.Series | None, reading: Reading) -> Guess | None:
+    """Read numbers, if all are written as Python would, and their points cannot be thousands."""
+    head = cells.head(_SAMPLE)
+    for dtype in (pl.Int64, pl.Float64) if reading.decimal != "," else (pl.Int64,):
+        if head.cast(dtype, strict=False).null_count() > head.null_count():
+            continue
+        if (values := cells.cast(dtype, strict=False)).null_count() > cells.null_count():
+            continue
+        marked = False
+        if dtype == pl.Float64:
+            written = cells if stored is None else cells.filter(~stored)
+            if not reading.decimal and numbers.could_be_thousands(written):
+                return None
             values = _whole_if_so(values.fill_nan(None), cells)
             marked = values.dtype == pl.Float64 and written.str.contains(".", literal=True).any()
-            return Guess("numeric", "decimal", {"." if marked else "": _attempt(values, values)})
-    if sample.str.contains("[０-９]").any() or cells.str.contains("[０-９]").any():
-        cells = cells.str.normalize("NFKC")
+        return Guess("numeric", "decimal", {"." if marked else "": _attempt(values, values)})
+    return None
+
+
+def _with_mark(
+    cells: pl.Series, stored: pl.Series | None, mark: str, affix: str, reading: Reading
+) -> Attempt:
+    fits, text = numbers.fitting(cells, mark, affix), numbers.plain(cells, mark, affix)
+    text = text if fits.all() else text.set(~fits.fill_null(False), None)
+    text = text if stored is None else cells.zip_with(stored, text)
+    values = text.cast(pl.Float64, strict=False)
+    if affix == "%" and reading.percent == "fraction":
+        hundredths = (text + "e-2").cast(pl.Float64, strict=False).fill_null(values / 100)
+        values = hundredths.zip_with(cells.str.contains("%").fill_null(False), values)
+        text += "%"
+    return _attempt(_whole_if_so(values, text), cells)
+
+
+def _numbers(cells: pl.Series, stored: pl.Series | None, reading: Reading) -> Guess:
+    """Read numbers. Those that a workbook `stored` as numbers say nothing about decimal marks."""
+    if found := _plain_numbers(cells, stored, reading):
+        return found
+    sample = _sample(cells if cells.count() > len(cells) / 10 else cells.drop_nulls())
+    written = sample if stored is None else _sample(cells.filter(~stored))
     affix, attempts = numbers.affix_of(sample), {}
-    fits = {mark: numbers.fitting(cells, mark, affix) for mark in reading.decimal or ".,"}
-    fits = {mark: own if stored is None else own | stored for mark, own in fits.items()}
-    for mark in (
-        mark for mark, own in fits.items() if own.sum() == max(f.sum() for f in fits.values())
-    ):
-        text = numbers.plain(cells, mark, affix)
-        text = text if fits[mark].all() else text.set(~fits[mark].fill_null(False), None)
-        text = text if stored is None else cells.zip_with(stored, text)
-        values = text.cast(pl.Float64, strict=False)
-        if affix == "%" and reading.percent == "fraction":
-            hundredths = (text + "e-2").cast(pl.Float64, strict=False).fill_null(values / 100)
-            values, text = (
-                hundredths.zip_with(cells.str.contains("%").fill_null(False), values),
-                text + "%",
-            )
-        attempts[mark] = _attempt(_whole_if_so(values, text), cells)
-    return _best("numeric", "decimal", attempts)
+    fits = {mark: numbers.fitting(written, mark, affix).sum() for mark in reading.decimal or ".,"}
+    for mark in sorted(fits, key=fits.__getitem__, reverse=True):
+        attempts[mark] = _with_mark(cells, stored, mark, affix, reading)
+        if len(misfits := attempts[mark].misfits):
+            if cells.gather(misfits).str.contains("[０-９]").any():
+                return _numbers(cells.str.normalize("NFKC"), stored, reading)
+        elif min(fits.values()) < fits[mark]:  # the other mark cannot do as well
+            break
+    return _best("numeric", "decimal", dict(sorted(attempts.items(), reverse=True)))
 
 
 def _times(cells: pl.Series, kind: Kind, reading: Reading) -> Guess:
-    ordered = (
-        kind in ("date", "datetime") and cells.str.contains(r"^\D*\d\d?[-/.] ?\d\d?[-/.]").any()
-    )
+    distinct, dated = cells.unique(), kind in ("date", "datetime")
+    ordered = dated and distinct.str.contains(r"^\D*\d\d?[-/.] ?\d\d?[-/.]").any()
     # Nobody who writes a date with points puts the month first.
-    orders = ["dmy"] if cells.str.contains(times.DOTTED).all() else ["dmy", "mdy"]
+    orders = ["dmy"] if distinct.str.contains(times.DOTTED).all() else ["dmy", "mdy"]
     orders = [reading.dates] if reading.dates else orders
     attempts = {
         o: _attempt(times.read_as(cells, kind, o), cells) for o in (orders if ordered else [""])
@@ -169,6 +157,11 @@ def read_as(
     cells: pl.Series, kind: Kind, reading: Reading, stored: pl.Series | None = None
 ) -> Guess:
     """Read text as numbers, dates or times."""
+    if not reading.blanks:
+        if kind == "numeric" and (found := _plain_numbers(cells, stored, reading)):
+            return found
+        if kind in ("date", "datetime") and (values := times.iso(cells)) is not None:
+            return Guess(kind, "dates", {"": _attempt(values, cells)})
     cells = without(cells, [*BLANK_WORDS, *reading.blanks])
     return _numbers(cells, stored, reading) if kind == "numeric" else _times(cells, kind, reading)
 
@@ -186,10 +179,16 @@ def _truths(cells: pl.Series) -> pl.Series | None:
     )
 
 
+def _are_codes(cells: pl.Series) -> bool:
+    """Return whether some whole numbers have leading zeros, as 007 does."""
+    odd = cells.filter(cells.str.starts_with("0") | cells.str.starts_with(" "))
+    return odd.str.contains(r"^\s*0\d").any() and not cells.str.contains(r"\d[.,]\d*[1-9]").any()
+
+
 def guess(cells: pl.Series, reading: Reading, stored: pl.Series | None = None) -> Guess | None:
     """Return the kind that most of a column's cells fit, or None for text."""
     words = [*BLANK_WORDS, *reading.blanks]
-    sample = without(cells.gather_every(len(cells) // _SAMPLE or 1), words).drop_nulls()
+    sample = without(_sample(cells), words).drop_nulls()
     sample = sample if len(sample) > _MANY else without(cells, words).drop_nulls().head(_SAMPLE)
     if len(sample) == 0:
         return None
@@ -205,15 +204,8 @@ def guess(cells: pl.Series, reading: Reading, stored: pl.Series | None = None) -
             kind == "time" and len(trial.misfits) > len(sample) / 10
         ):
             continue
-        if kind == "numeric" and trial.values.dtype == pl.Int64:
-            whole = cells.cast(pl.Int64, strict=False)
-            if (
-                cells.str.contains(r"^\s*0\d").any()
-                and not cells.str.contains(r"\d[.,]\d*[1-9]").any()
-            ):
-                return None  # 007 and 07 are codes
-            if whole.null_count() == cells.null_count() and not reading.blanks:
-                return Guess(kind, "decimal", {"": _attempt(whole, cells)})
+        if kind == "numeric" and trial.values.dtype == pl.Int64 and _are_codes(cells):
+            return None
         return read_as(cells, kind, reading, stored)
     return None
 

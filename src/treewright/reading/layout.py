@@ -111,19 +111,27 @@ def names_of(header: Row, findings: Findings) -> list[str]:
     return names
 
 
-def _empty_rows(table: pl.DataFrame) -> pl.Series:
-    empty = pl.repeat(True, table.height, eager=True)
-    for column in sorted(
-        table, key=lambda column: (column.null_count(), column.dtype == pl.String)
-    ):
+def _empty_places(columns: Iterable[pl.Series], height: int) -> pl.Series:
+    """Return the positions of the rows that are empty in some columns."""
+    places = None
+    for column in sorted(columns, key=lambda own: (own.dtype == pl.String, own.null_count())):
+        own = column if places is None else column.gather(places)
         blank = (
-            column.str.strip_chars().fill_null("") == ""
-            if column.dtype == pl.String
-            else column.is_null()
+            own.str.strip_chars().fill_null("") == "" if own.dtype == pl.String else own.is_null()
         )
-        if not (empty := empty & blank).any():
+        places = blank.arg_true() if places is None else places.filter(blank)
+        if not len(places):
             break
-    return empty
+    return pl.int_range(height, eager=True) if places is None else places
+
+
+def _marked(places: pl.Series, height: int) -> pl.Series:
+    marks = pl.repeat(False, height, eager=True)
+    return marks.scatter(places, True) if len(places) else marks
+
+
+def _empty_rows(table: pl.DataFrame) -> pl.Series:
+    return _marked(_empty_places(table, table.height), table.height)
 
 
 def _is_note(row: Row, above: Sequence[Row], regular: bool) -> bool:
@@ -156,25 +164,17 @@ def _footer(tail: Cells) -> int:
 
 def _totals(cells: Cells, at_end: bool) -> pl.Series:
     """Mark the rows that are labelled as totals and have no other text, or that come last."""
-    table, marked = cells.table, pl.repeat(False, len(cells), eager=True)
-    text = [c for c in table if c.dtype == pl.String and c.null_count() < len(c)]
-    for column in text[:2] if table.width > 1 else ():
-        labelled = column.str.contains(_TOTAL).fill_null(False)
-        if not labelled.any():
-            continue
-        others = [
-            c for c in text if c is not column and not any(map(_is_figure, c.drop_nulls().head(5)))
-        ]
-        bare = (
-            _empty_rows(pl.DataFrame(others))
-            if others
-            else pl.repeat(False, len(cells), eager=True)
-        )
-        last = pl.int_range(len(cells), eager=True) >= len(cells) - 2
-        marked |= labelled & (
-            bare | (last if at_end and not (labelled & ~last & ~bare).any() else False)
-        )
-    return marked
+    height, places = len(cells), set[int]()
+    text = [c for c in cells.table if c.dtype == pl.String and c.null_count() < height]
+    wordy = [c for c in text if not any(map(_is_figure, c.head(500).drop_nulls().head(5)))]
+    for column in text[:2] if cells.table.width > 1 else ():
+        if others := [c for c in wordy if c is not column]:
+            bare = _empty_places(others, height)
+            places |= set(bare.filter(column.gather(bare).str.contains(_TOTAL)))
+        if at_end and column.tail(2).str.contains(_TOTAL).any():
+            labelled = set(column.str.contains(_TOTAL).arg_true())
+            places |= labelled if min(labelled - places, default=height) >= height - 2 else set()
+    return _marked(pl.Series(sorted(places), dtype=pl.Int64), height)
 
 
 def _checked(cells: Cells, scoring: bool, at_end: bool, reading: Reading) -> Cells:

@@ -13,6 +13,7 @@ from treewright.reading.cells import Cells
 from treewright.reading.files import Opened
 from treewright.reading.guessing import agreed, named_columns
 from treewright.reading.options import Reading, option
+from treewright.reading.spellings import without
 from treewright.schema import LEVELLED, Column
 
 
@@ -80,7 +81,7 @@ class Scoring:
             table = table.with_columns(attempt.values.alias(name))
         if self._reading.blanks:
             table = table.with_columns(
-                kinds.without(c, self._reading.blanks) for c in table if c.dtype == pl.String
+                without(c, self._reading.blanks) for c in table if c.dtype == pl.String
             )
         found = {closest(column.name, table.columns): column.name for column in self._columns}
         return table.rename({old: new for old, new in found.items() if old in table.columns})

@@ -1,6 +1,7 @@
 """Telling a stray spelling of a level from a level of its own."""
 
 import unicodedata
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -31,27 +32,38 @@ def _strays(group: list[tuple[str, int]]) -> list[str]:
     return [text for text, _ in others] if (word and regular) or len(rare) == len(others) else []
 
 
-def tidied(cells: pl.Series, merge: bool) -> tuple[pl.Series, dict[str, str]]:
+def _merges(cells: pl.Series, forms: pl.DataFrame) -> dict[str, str]:
+    """Return the usual spelling for each stray one, given each distinct cell's normal form."""
+    key = pl.col("normal").str.normalize("NFKC").str.to_lowercase()
+    key = key.str.replace_all(r"\s\s+|[\t\n]", " ").str.strip_suffix(".")
+    keys = forms.select(pl.col("normal").drop_nulls().unique()).with_columns(key=key)
+    alike = keys.filter(pl.col("key").is_duplicated(), pl.col("key") != "")
+    if not alike.height:
+        return {}
+    counts = cells.alias("cell").value_counts(name="count").join(forms, "cell")
+    counts = counts.group_by("normal").agg(pl.col("count").sum()).join(alike, "normal")
+    groups: dict[str, list[tuple[str, int]]] = {}
+    for text, count, own in counts.sort("count", "normal", descending=True).rows():
+        groups.setdefault(own, []).append((text, count))
+    return {text: group[0][0] for group in groups.values() for text in _strays(group)}
+
+
+def without(cells: pl.Series, words: Sequence[str]) -> pl.Series:
+    """Return cells without outer spaces, with null for some words."""
+    cell = pl.first().str.strip_chars()
+    return cells.to_frame().select(pl.when(~cell.is_in(words)).then(cell)).to_series()
+
+
+def tidied(
+    cells: pl.Series, blanks: Sequence[str], merge: bool
+) -> tuple[pl.Series, dict[str, str]]:
     """Return text with one form of each accent and, if asked, with strays merged; and those."""
-    counts = cells.drop_nulls().alias("cell").value_counts(name="count")
-    normal = pl.col("cell").str.normalize("NFC").str.strip_chars("\x00")
-    counts = counts.with_columns(normal=normal)
-    changes = dict(
-        counts.filter(pl.col("cell") != pl.col("normal")).select("cell", "normal").rows()
-    )
-    merged: dict[str, str] = {}
-    if merge:
-        key = pl.col("normal").str.normalize("NFKC").str.to_lowercase()
-        key = key.str.replace_all(r"\s\s+|[\t\n]", " ").str.strip_suffix(".")
-        totals = counts.group_by("normal").agg(pl.col("count").sum()) if changes else counts
-        alike = totals.with_columns(key=key).filter(
-            pl.col("key").is_duplicated(), pl.col("key") != ""
-        )
-        groups: dict[str, list[tuple[str, int]]] = {}
-        for own, text, count in alike.sort("count", "normal", descending=True)[
-            "key", "normal", "count"
-        ].rows():
-            groups.setdefault(own, []).append((text, count))
-        merged = {text: group[0][0] for group in groups.values() for text in _strays(group)}
-    changes = {old: merged.get(new, new) for old, new in changes.items()} | merged
-    return cells.replace(changes) if changes else cells, merged
+    distinct = cells.unique().drop_nulls()
+    normal = without(distinct, ["", *blanks]).str.normalize("NFC").str.strip_chars("\x00")
+    forms = pl.DataFrame({"cell": distinct, "normal": normal})
+    merged = _merges(cells, forms) if merge else {}
+    normal = normal.replace(merged) if merged else normal
+    changed = distinct.ne_missing(normal)
+    if changed.any():
+        cells = cells.replace(distinct.filter(changed), normal.filter(changed))
+    return cells, merged

@@ -2,8 +2,11 @@
 
 import codecs
 import gzip
+import mmap
 from collections.abc import Iterator
 from pathlib import Path
+
+import numpy as np
 
 from treewright.errors import FileError
 from treewright.files import text_of
@@ -16,6 +19,8 @@ FREE_TO_UNPACK, MOST_PACKING = 256 << 20, 200
 """Beyond this many bytes, a file may unpack to this many times its size."""
 
 _SAMPLE = 1 << 16
+_CACHED = 1 << 18
+_PACKED = b"\x1f\x8b"
 _NAMES = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 
 
@@ -25,9 +30,42 @@ def check_unpacked(size: int, packed: int) -> None:
         raise FileError(f"it unpacks to over {MOST_PACKING} times its size. Unpack it first")
 
 
+Block = bytes | mmap.mmap
+
+
+def tally(block: Block, letter: str, start: int = 0) -> int:
+    """Count a letter in a block, several times as fast as `bytes.count` does."""
+    codes = np.frombuffer(block, np.uint8)
+    parts = (codes[at : at + _CACHED] for at in range(start, len(codes), _CACHED))
+    return sum(int(np.count_nonzero(part == ord(letter))) for part in parts)
+
+
+def _mapped(path: Path) -> mmap.mmap | None:
+    """Return a file's bytes where they lie, unless they are packed."""
+    with path.open("rb") as raw:
+        start = raw.read(2)
+        usable = start not in (b"", _PACKED)
+        return mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ) if usable else None
+
+
+def _only_crlf(block: Block) -> bool:
+    """Return whether a line feed follows every carriage return."""
+    codes = np.frombuffer(block, np.uint8)
+    parts = (codes[at : at + _CACHED + 1] for at in range(0, len(codes), _CACHED))
+    return block[-1:] != b"\r" and not any(((p[:-1] == 13) & (p[1:] != 10)).any() for p in parts)
+
+
+def as_one_block(path: Path, encoding: str) -> mmap.mmap | None:
+    """Return a whole file, if Polars can read it as it is."""
+    block = _mapped(path) if codecs.lookup(encoding).name == "utf-8" else None
+    if block is None or block[-1:] == b"\x1a":
+        return None
+    return block if block.find(b"\r") < 0 or _only_crlf(block) else None
+
+
 def _chunks(path: Path, size: int) -> Iterator[bytes]:
     with path.open("rb") as raw:
-        packed, total = raw.read(2) == b"\x1f\x8b", 0
+        packed, total = raw.read(2) == _PACKED, 0
         raw.seek(0)
         stream = gzip.GzipFile(fileobj=raw) if packed else raw
         while chunk := stream.read(size):
@@ -36,31 +74,35 @@ def _chunks(path: Path, size: int) -> Iterator[bytes]:
             yield chunk
 
 
+def _telling_sample(path: Path) -> bytes:
+    """Return the first stretch of a file that is not plain ASCII."""
+    whole = _mapped(path)
+    if whole and whole.find(b"\0", 0, _SAMPLE) < 0 and np.frombuffer(whole, np.uint8).max() < 128:
+        return b""
+    chunks = _chunks(path, _SAMPLE)
+    sample = next((c for c in chunks if not c.isascii() or (0 in c and c.count(0) > 99)), b"")
+    if len(sample) < _SAMPLE or sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return sample
+    return sample.strip(bytes(range(128, 256))) or sample  # not half of a letter
+
+
 def encoding_of(path: Path, reading: Reading, findings: Findings) -> str:
-    """Return a file's encoding, going by the first stretch of it that is not plain ASCII."""
+    """Return a file's encoding."""
     encoding = reading.encoding
     if encoding is None:
-        sample = next(
-            (c for c in _chunks(path, _SAMPLE) if not c.isascii() or c.count(0) > 99), b""
-        )
-        if len(sample) == _SAMPLE and not sample.startswith(
-            (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        ):
-            sample = sample.strip(bytes(range(128, 256))) or sample  # not half of a letter
-        found = text_of(sample)
-        if found is None or 10 * sum(c < " " and not c.isspace() for c in found[0][:2000]) > len(
-            found[0][:2000]
-        ):
+        sample = _telling_sample(path)
+        text, encoding = (text_of(sample) or ("", "")) if sample else ("", "utf_8")
+        controls = sum(letter < " " and not letter.isspace() for letter in text[:2000])
+        if not encoding or 10 * controls > len(text[:2000]):
             raise FileError(f"it is not text. Save it as CSV, or set {option('encoding', 'NAME')}")
-        encoding = found[1]
     findings.about.append(_NAMES.get(encoding, encoding))
     return encoding
 
 
-def _as_utf8(path: Path, encoding: str) -> Iterator[bytes]:
+def _as_utf8(path: Path, encoding: str, size: int) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)()
     same = codecs.lookup(encoding).name in ("utf-8", "cp1252")
-    for chunk in _chunks(path, BLOCK):
+    for chunk in _chunks(path, size):
         if same and chunk.isascii() and not decoder.getstate()[0]:
             yield chunk
             continue
@@ -78,7 +120,7 @@ def _as_utf8(path: Path, encoding: str) -> Iterator[bytes]:
 def _end_of_rows(block: bytes) -> int:
     """Return the end of the last line that is not inside a quoted cell, as far as can be told."""
     end = last = block.rfind(b"\n") + 1
-    odd = b'"' in block and block.count(b'"', 0, end) % 2
+    odd = b'"' in block and (tally(block, '"') - block.count(b'"', end)) % 2
     for _ in range(1000 if odd else 0):
         before = block.rfind(b"\n", 0, max(block.rfind(b'"', 0, end), 0)) + 1
         if block.count(b'"', before, end) % 2:
@@ -87,18 +129,16 @@ def _end_of_rows(block: bytes) -> int:
     return last
 
 
-def blocks(path: Path, encoding: str) -> Iterator[bytes]:
+def blocks(path: Path, encoding: str, small: bool = False) -> Iterator[bytes]:
     """Yield a file's text, with one kind of line end and no byte order mark."""
-    rest, first = b"", True
-    for chunk in _as_utf8(path, encoding):
+    rest, first, size = b"", True, min(BLOCK, 1 << 20) if small else BLOCK
+    for chunk in _as_utf8(path, encoding, size):
         block = chunk.removeprefix(codecs.BOM_UTF8) if first else rest + chunk
         split, first = block.endswith(b"\r"), False
-        if b"\r" in block:
-            block = (
-                block[: len(block) - split].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-                + b"\r" * split
-            )
-        end = _end_of_rows(block) if len(chunk) >= BLOCK // 4 else 0
+        if b"\r" in (body := block[: len(block) - split]):
+            body = body.replace(b"\r", b"") if _only_crlf(body) else body.replace(b"\r\n", b"\n")
+            block = body.replace(b"\r", b"\n") + b"\r" * split
+        end = _end_of_rows(block) if len(chunk) >= size // 4 else 0
         if len(block) - end > MOST_LINE:
             raise FileError(
                 f"a line is longer than the limit of {MOST_LINE >> 20} MiB. Check the file"

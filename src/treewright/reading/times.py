@@ -16,7 +16,7 @@ _WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _PIVOT = 69
 """A year of two digits below this is in the 2000s, as POSIX has it."""
 
-ISO = r"^\d{4}-\d\d-\d\d$"
+_ISO = r"^\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d[.\d]*)?$"
 DOTTED = r"^\d\d?\.\d\d?\.\d"
 LOOKS_TIMED = r"(?i)\d:\d\d|\d[-/.]\d\d?[-/.]\d|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 
@@ -61,17 +61,25 @@ def _as_iso(cells: pl.Series, layout: str) -> pl.Series:
     return cells.str.extract_groups(pattern).to_frame("parts").select(text).to_series()
 
 
+def iso(cells: pl.Series) -> pl.Series | None:
+    """Read dates, with or without times, if all are written in one of the standard's ways."""
+    head = cells.head(200).drop_nulls()
+    if not (len(head) and head.str.contains(_ISO).all()):
+        return None
+    if len(head[0]) == 10:
+        values = cells.str.to_date("%Y-%m-%d", strict=False)
+    else:
+        form = f"%Y-%m-%d{head[0][10]}%H:%M:%S%.f"
+        values = cells.str.to_datetime(form, time_unit="us", strict=False)
+    # The parser would take 01-02-03 for the year 1.
+    early = str(values.min()) < "1"
+    return values if values.null_count() == cells.null_count() and not early else None
+
+
 def moments(cells: pl.Series, order: str) -> pl.Series:
     """Read dates with or without times. Cells that do not fit become null."""
-    quick = (
-        cells.head(20).drop_nulls().str.contains(r"^\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d[.\d]*)?$")
-    )
-    if len(quick) and quick.all():
-        sample = cells.drop_nulls()[0]
-        form = "%Y-%m-%d" + (f"{sample[10]}%H:%M:%S%.f" if len(sample) > 10 else "")
-        values = cells.str.to_datetime(form, time_unit="us", strict=False)
-        if values.null_count() == cells.null_count() and (cells.str.slice(4, 1) == "-").all():
-            return values
+    if (values := iso(cells)) is not None:
+        return values
     distinct = cells.drop_nulls().unique()
     left, found = distinct, []
     for layout in _layouts(order):
@@ -113,7 +121,7 @@ def durations(cells: pl.Series) -> pl.Series:
 
 
 def read_as(cells: pl.Series, kind: Kind, order: str) -> pl.Series:
-    """Read cells as one kind of time. Dates come as midnights."""
+    """Read cells as one kind of time. Dates may come as midnights."""
     if kind in ("date", "datetime"):
         return moments(cells, order)
     return clock_times(cells) if kind == "time" else durations(cells)

@@ -9,11 +9,15 @@ import numpy as np
 import polars as pl
 import tables
 
-READERS = {"Treewright": "treewright.read_table", "Polars": "polars.read_csv"}
-READERS["pandas"] = "pandas.read_csv"
+READERS = {
+    "Treewright": ("treewright", "treewright.read_table"),
+    "Polars": ("polars", "polars.read_csv"),
+    "pandas": ("pandas", "pandas.read_csv"),
+    "pandas, told the date": ("pandas", "lambda file: pandas.read_csv(file, parse_dates=['n6'])"),
+}
 TIMED = """
-import re, sys, time, {module}
-read, times = {reader}, []
+import re, sys, time, {}
+read, times = ({}), []
 def memory(name):
     return int(re.search(name + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) // 1000
 before = memory("VmRSS")
@@ -28,7 +32,7 @@ print(min(times), peak)
 
 def timed(name, file):
     """Return the best of five times, and the megabytes that the first took, in a new process."""
-    script = TIMED.format(module=READERS[name].split(".")[0], reader=READERS[name])
+    script = TIMED.format(*READERS[name])
     done = subprocess.run([sys.executable, "-c", script, file], capture_output=True, check=True)
     return tuple(map(float, done.stdout.split()))
 
@@ -62,7 +66,7 @@ if __name__ == "__main__":
             numbers = pl.DataFrame(np.round(tables.numeric(rows)[0], 6))
             for title, table in (("numbers", numbers), ("mixed", business(rows))):
                 table.write_csv(file)
-                figures = {name: timed(name, file) for name in READERS}
+                figures = {name: timed(name, file) for name in list(READERS)[: 3 + ("n6" in table)]}
                 listed = (f"{n} {took:.2f} s, {mb:.0f} MB" for n, (took, mb) in figures.items())
                 print(f"{rows:,} rows, {title}: {'; '.join(listed)}")
             write_untidy(table, file)

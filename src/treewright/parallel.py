@@ -4,7 +4,7 @@ Jobs write to separate places and never share a sum, so results do not depend on
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
@@ -57,6 +57,14 @@ def each(function: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -
         for running in [helper for helper in helpers if not helper.cancel()]:
             running.result()
     return cast(list[Result], results)
+
+
+def ahead(items: Iterator[Result]) -> Iterator[Result]:
+    """Yield some items, none of them None, while another thread makes the next."""
+    coming = _pool(os.getpid()).submit(next, items, None)
+    while (item := coming.result()) is not None:
+        coming = _pool(os.getpid()).submit(next, items, None)
+        yield item
 
 
 def spans(work: Array, threads: int, most: int | None = None) -> list[slice]:

@@ -11,6 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from treewright.errors import FileError
+from treewright.parallel import ahead
 from treewright.reading.cells import MOST_CELL, Cells, Findings, check_width
 from treewright.reading.layout import HEAD, Row, header_of, usual_width
 from treewright.reading.options import Reading, option
@@ -90,13 +91,18 @@ def _slowly(block: bytes, delimiter: str, first: int, schema: Schema) -> Cells:
     )
 
 
+def _after(block: Block, lines: int) -> int:
+    start = 0
+    for _ in range(lines):
+        start = block.find(b"\n", start) + 1 or len(block)
+    return start
+
+
 def _quickly(
     block: Block, delimiter: str, first: int, schema: Schema, path: Path | None = None
 ) -> Cells | None:
     """Read a block if it is regular. A whole file at a `path` is read from its `first` line."""
-    start, skipped, width = 0, first - 1 if path else 0, len(schema)
-    for _ in range(skipped):
-        start = block.find(b"\n", start) + 1 or len(block)
+    start, width = _after(block, skipped := first - 1 if path else 0), len(schema)
     quoted = block.find(b'"', start) >= 0
     if start == len(block) or (
         quoted and (tally(block, '"', start) % 2 or block.find(f'{delimiter} "'.encode()) >= 0)
@@ -210,11 +216,9 @@ class Delimited:
 
     def _by_blocks(self, floats: Collection[int]) -> Iterator[Cells]:
         text, typed = self._schema(()), self._schema(floats)
-        line, source = self._first, blocks(self._path, self._encoding)
-        head = io.BytesIO(next(source))
-        for _ in range(line - 1):
-            head.readline()
-        for block in chain([head.read()], source):
+        line, source = self._first, ahead(blocks(self._path, self._encoding))
+        head = next(source)
+        for block in chain([head[_after(head, line - 1) :]], source):
             cells = _quickly(block, self.delimiter, line, typed) if floats else None
             cells = cells or _quickly(block, self.delimiter, line, text)
             line, start = line + (len(cells) if cells else tally(block, "\n")), line

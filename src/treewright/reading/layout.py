@@ -115,6 +115,8 @@ def _empty_places(columns: Iterable[pl.Series], height: int) -> pl.Series:
     """Return the positions of the rows that are empty in some columns."""
     places = None
     for column in sorted(columns, key=lambda own: (own.dtype == pl.String, own.null_count())):
+        if places is None and column.dtype == pl.String:  # spaces sort before any other sign
+            places = (column < "!").fill_null(True).arg_true()
         own = column if places is None else column.gather(places)
         blank = (
             own.str.strip_chars().fill_null("") == "" if own.dtype == pl.String else own.is_null()

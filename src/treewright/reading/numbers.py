@@ -36,8 +36,13 @@ def fitting(cells: pl.Series, mark: str, affix: str) -> pl.Series:
 
 def plain(cells: pl.Series, mark: str, affix: str) -> pl.Series:
     """Rewrite numbers that fit a decimal mark as Python would write them."""
-    changes = dict.fromkeys([*_GAPS, ")", "," if mark == "." else ".", *[affix] * bool(affix)], "")
-    changes |= dict.fromkeys("(−–", "-") | {mark: "."}
+    other = "," if mark == "." else "."
+    cells = cells.str.replace_all(other, "", literal=True)
+    cells = cells if mark == "." else cells.str.replace(mark, ".", literal=True)
+    cells = cells.str.strip_chars(affix + _GAPS) if len(affix) == 1 else cells
+    if cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
+        return cells
+    changes = dict.fromkeys([*_GAPS, ")", *[affix] * bool(affix)], "") | dict.fromkeys("(−–", "-")
     cells = cells.str.replace_many(changes)
     return cells.str.replace(r"^(.*)-$", "-${1}") if cells.str.ends_with("-").any() else cells
 

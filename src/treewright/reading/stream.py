@@ -13,7 +13,7 @@ from treewright.files import text_of
 from treewright.reading.cells import Findings
 from treewright.reading.options import Reading, option
 
-BLOCK = 32 << 20
+BLOCK = 8 << 20
 MOST_LINE = 64 << 20
 FREE_TO_UNPACK, MOST_PACKING = 256 << 20, 200
 """Beyond this many bytes, a file may unpack to this many times its size."""
@@ -124,7 +124,7 @@ def _end_of_rows(block: bytes) -> int:
     for _ in range(1000 if odd else 0):
         before = block.rfind(b"\n", 0, max(block.rfind(b'"', 0, end), 0)) + 1
         if block.count(b'"', before, end) % 2:
-            return before if len(block) - before < BLOCK else last
+            return before if len(block) - before < MOST_LINE // 2 else last
         end = before
     return last
 

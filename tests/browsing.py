@@ -23,10 +23,10 @@ def launch(playwright):
 
 
 class Server:
-    """`treewright open` in a process of its own."""
+    """`treewright open`, or `learn`, in a process of its own."""
 
-    def __init__(self, home, *arguments):
-        command = [sys.executable, "-m", "treewright", "open", "--no-browser", *map(str, arguments)]
+    def __init__(self, home, *arguments, verb="open"):
+        command = [sys.executable, "-m", "treewright", verb, "--no-browser", *map(str, arguments)]
         environment = {**os.environ, "TREEWRIGHT_HOME": str(home)}
         self.process = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
         self.address = re.search(r"http\S+", self.process.stdout.readline())[0]

@@ -2,9 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
-from browsing import chromium_path, launch
-from playwright.sync_api import sync_playwright
+from browsing import Bench, Server, chromium_path, launch
+from playwright.sync_api import expect, sync_playwright
 from runtimes import needs
+
+expect.set_options(timeout=20_000)
 
 REFERENCE = Path(
     os.environ.get("TREEWRIGHT_REFERENCE", Path(__file__).parents[2] / "shared/reference")
@@ -40,3 +42,22 @@ def browser():
         browser = launch(playwright)
         yield browser
         browser.close()
+
+
+@pytest.fixture
+def opened(browser, home):
+    """Start servers with a page on each. At the end, no page has had an error or left the host."""
+    started = []
+
+    def start(*arguments, verb="open", **options):
+        server = Server(home, *arguments, verb=verb)
+        started.append(server)
+        server.bench = Bench(browser, server.address, **options)
+        server.bench.server = server
+        return server.bench
+
+    yield start
+    for server in started:
+        server.bench.page.close()
+        server.kill()
+        assert server.bench.faults == []

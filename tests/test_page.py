@@ -4,32 +4,10 @@ import re
 
 import numpy as np
 import polars as pl
-import pytest
-from browsing import Bench, Server, middle
+from browsing import middle
 from playwright.sync_api import expect
 
 import treewright as tw
-
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture
-def opened(browser, home):
-    """Start servers with a page on each. At the end, no page has had an error or left the host."""
-    started = []
-
-    def start(*arguments, **options):
-        server = Server(home, *arguments)
-        started.append(server)
-        server.bench = Bench(browser, server.address, **options)
-        server.bench.server = server
-        return server.bench
-
-    yield start
-    for server in started:
-        server.bench.page.close()
-        server.kill()
-        assert server.bench.faults == []
 
 
 def exported(bench):

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useReducer, useState } from "preact/hooks";
 import type { Client } from "./client";
+import { Contents } from "./course/Contents";
 import { Notices, Toasts } from "./Notices";
 import { IconButton } from "./parts/Icon";
 import { Setup } from "./Setup";
@@ -53,10 +54,17 @@ export function App({ client, embedded }: { client: Client; embedded: boolean })
         />
       ) : state.tree ? (
         <Workbench
-          key={JSON.stringify([state.work?.name, state.tree.target, state.tree.classes])}
+          key={JSON.stringify([
+            state.work?.name,
+            state.tree.target,
+            state.tree.classes,
+            state.course?.page?.id,
+          ])}
           {...{ client, state, embedded, theme }}
           tree={state.tree}
         />
+      ) : state.course ? (
+        <Contents client={client} course={state.course} theme={theme} />
       ) : (
         state.desk && <Start client={client} desk={state.desk} theme={theme} />
       )}

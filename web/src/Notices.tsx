@@ -7,10 +7,11 @@ const CANCELLABLE: Record<string, string> = { grow: "Growing", stability: "Resam
 /** What stays true until something is done about it. */
 export function Notices({ client }: { client: Client }) {
   const desk = client.state?.desk;
-  const stopped = desk?.unsaved
+  const unsaved = (desk ?? client.state?.course)?.unsaved;
+  const stopped = unsaved
     ? "The workbench has stopped."
     : "The workbench has stopped. Your work is saved: run the same command to go on.";
-  const trouble = client.lost ? stopped : desk?.unsaved;
+  const trouble = client.lost ? stopped : unsaved;
   const dismiss = () => client.ask("dismiss", {}).then(() => client.refresh());
   return (
     <>

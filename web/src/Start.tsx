@@ -81,6 +81,9 @@ export function Start({
               </Button>
             ))}
           </div>
+          <p class="soft">
+            New to trees? <code>treewright learn</code> opens a short course.
+          </p>
           {desk.recent.length > 0 && <h2>Your work</h2>}
           {desk.recent.map((work) => (
             <div class="recent" key={work.id}>

@@ -33,6 +33,26 @@ function Items({ items, choose }: { items: string[][]; choose(value: string): vo
   ));
 }
 
+export function UndoRedo({ work }: { work: Work }) {
+  const { client } = useBench();
+  return (
+    <>
+      <IconButton
+        name="undo"
+        label="Undo"
+        disabled={!work.position}
+        onClick={() => client.edit("undo")}
+      />
+      <IconButton
+        name="redo"
+        label="Redo"
+        disabled={work.position + 1 === work.steps}
+        onClick={() => client.edit("redo")}
+      />
+    </>
+  );
+}
+
 function Actions({ work, growth, setGrowth, grow }: Props & { work: Work }) {
   const { client, tree, at } = useBench();
   const fields = (main: boolean) => (
@@ -51,18 +71,7 @@ function Actions({ work, growth, setGrowth, grow }: Props & { work: Work }) {
     };
   return (
     <>
-      <IconButton
-        name="undo"
-        label="Undo"
-        disabled={!work.position}
-        onClick={() => client.edit("undo")}
-      />
-      <IconButton
-        name="redo"
-        label="Redo"
-        disabled={work.position + 1 === work.steps}
-        onClick={() => client.edit("redo")}
-      />
+      <UndoRedo work={work} />
       <Menu label="Grow">
         {(close) => (
           <>

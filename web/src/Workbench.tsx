@@ -1,6 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Client } from "./client";
+import { Choices } from "./course/Choices";
+import { Guide } from "./course/Guide";
+import { Heading } from "./course/Heading";
+import { NewRow } from "./course/NewRow";
 import { Dock } from "./dock/Dock";
 import { BenchContext, useAnswer } from "./hooks";
 import { Button } from "./parts/controls";
@@ -87,25 +91,44 @@ export function Workbench({ client, state, tree, embedded, theme }: Props) {
   useEffect(() => {
     if (drawn.fresh) setWanted(at);
   }, [revision]);
-  const { work } = state;
+  const { work, course } = state;
+  const page = course?.page;
+  const parts = page?.parts;
   const bench = useMemo(
-    () => layout && { client, revision, tree, work, at, select, range: layout.range },
+    () => layout && { client, revision, tree, work, at, select, range: layout.range, parts },
     [layout, revision, tree, work, at],
   );
   const grow = (from: string, levels?: number) => {
     if (folds[from]) unfold([from]);
     client.edit("grow", { at: from, levels, settings: growth });
   };
+  const dock = work && <Dock {...{ work, row, setRow, rule, setRule }} />;
+  // A step selects the node that it split, but the next goes on from the same one as before.
+  const stepping = useRef({ from: "", made: "" }).current;
+  const step = async (from: string) => {
+    const own = from === stepping.made ? stepping.from : from;
+    const made = await client.change<{ at?: string }>("step", { at: own, settings: growth });
+    if (made?.at === undefined) return;
+    Object.assign(stepping, { from: own, made: made.at });
+    select(made.at);
+  };
   return (
     <div
-      class="bench"
+      class={page ? "bench course" : "bench"}
       ref={ref}
       data-revision={revision}
       data-settled={drawn.fresh && !client.editing}
     >
       {bench && layout && drawn.data ? (
         <BenchContext.Provider value={bench}>
-          <Toolbar {...{ growth, setGrowth, grow, theme }} hasDesk={Boolean(state.desk)} />
+          {course && page && work ? (
+            <>
+              <Heading {...{ course, work, theme }} />
+              <Guide {...{ course, page }} step={() => step("")} />
+            </>
+          ) : (
+            <Toolbar {...{ growth, setGrowth, grow, theme }} hasDesk={Boolean(state.desk)} />
+          )}
           <div class="main">
             <TreePane
               {...{ layout, embedded, hovered, grow }}
@@ -127,9 +150,17 @@ export function Workbench({ client, state, tree, embedded, theme }: Props) {
               }
               fold={(address, folded) => setFolds({ ...folds, [address]: folded })}
             />
-            {work && <Dock {...{ work, row, setRow, rule, setRule }} />}
+            {parts ? (
+              <div class="below">
+                {parts.scores && <Choices label={layout.byAddress.get(at)?.card.label ?? ""} />}
+                {parts.new_row && <NewRow />}
+                {parts.dock.length > 0 && dock}
+              </div>
+            ) : (
+              dock
+            )}
           </div>
-          <Side grow={grow} setHovered={setHovered} />
+          {(!parts || parts.side) && <Side {...{ grow, step, setHovered }} />}
         </BenchContext.Provider>
       ) : (
         <p class="empty late">{drawn.error ?? "Counting the rows…"}</p>

@@ -85,7 +85,12 @@ export class Client {
   }
 
   /** Changes the work, after any edits that are still under way. Returns whether it was done. */
-  edit(command: string, args: object = {}, file?: File): Promise<boolean> {
+  async edit(command: string, args: object = {}, file?: File): Promise<boolean> {
+    return (await this.change(command, args, file)) !== undefined;
+  }
+
+  /** As `edit`, but returns the command's result, which is undefined only if it failed. */
+  change<T>(command: string, args: object = {}, file?: File): Promise<T | undefined> {
     this.editing += 1;
     this.onChange();
     const done = this.queue.then(async () => {
@@ -97,7 +102,7 @@ export class Client {
       await this.refresh();
       this.editing -= 1;
       this.onChange();
-      return !reply.error;
+      return reply.result as T | undefined;
     });
     this.queue = done;
     return done;

@@ -1,6 +1,7 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Client, Ticket } from "./client";
+import type { Parts } from "./course/types";
 import type { TreeFacts, Work } from "./types";
 
 /** What every part of the workbench shares. */
@@ -14,6 +15,8 @@ export interface Bench {
   select(at: string): void;
   /** The lowest and highest rate in the tree, which the means of a numeric target are drawn on. */
   range: [number, number];
+  /** In the course, which parts are on show. */
+  parts?: Parts;
 }
 
 export const BenchContext = createContext<Bench>(null as never);

@@ -1,5 +1,7 @@
 // What Python sends. A rate is a class's share of the rows, or the mean of a numeric target.
 
+import type { Course } from "./course/types";
+
 export type Settings = Record<string, string>;
 export type Point = [number, number];
 
@@ -17,6 +19,7 @@ export interface Card extends Figures {
   held: Figures;
   prediction: string;
   chosen: number | null;
+  entropy: number;
   leaf: number;
   leaves: number;
   tests: string;
@@ -136,6 +139,7 @@ export interface Desk {
 export interface State {
   revision: number;
   desk: Desk | null;
+  course?: Course;
   tree: TreeFacts | null;
   work: Work | null;
 }

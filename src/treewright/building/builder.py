@@ -17,6 +17,7 @@ from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING, positions,
 from treewright.building.segments import segments
 from treewright.building.state import Moment, State, address_of
 from treewright.building.table import Table
+from treewright.building.working import Working
 from treewright.classes import class_of_interest
 from treewright.data.ids import id_columns
 from treewright.errors import SettingError, closest, counted, warn
@@ -199,6 +200,16 @@ class Builder:
             summary = f"Grow{far} from {where} with {moment.settings(settings).algorithm}"
             self._take(state, summary, "grow", {"at": address, "levels": levels, **settings})
 
+    def step(self, at: Any = (), **settings: Any) -> Address | None:
+        """Make the next of the splits that `grow` would. Return its node, or None at the end."""
+        with self._lock:
+            moment, address, _ = self._at(at)
+            state, made = edits.step(moment, address, plain(settings))
+            if state.tree != moment.state.tree:
+                summary = f"Take a step of {moment.settings(settings).algorithm}"
+                self._take(state, summary, "step", {"at": address, **settings})
+        return made
+
     def prune(self, at: Any = (), *, method: str | None = None, **settings: Any) -> None:
         """Make a node a leaf or, with a `method`, prune below it. Methods keep hand-made splits."""
         with self._lock:
@@ -310,6 +321,11 @@ class Builder:
         """Return what a node's split gives up against its best candidate."""
         moment, address, _ = self._at(at)
         return choices.sacrifice(moment, address, choices.present_split(moment, address), settings)
+
+    def working(self, column: str | None = None, at: Any = (), **settings: Any) -> Working:
+        """Return the arithmetic behind a column's candidate at a node, or behind its own split."""
+        moment, address, _ = self._at(at)
+        return choices.worked(moment, address, column, settings)
 
     def rows(self, at: Any = ()) -> list[int]:
         """Return the positions of the training and holdout rows that reach a node."""

@@ -5,15 +5,19 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from treewright.building.given import Wish, best_of
 from treewright.building.state import Moment
+from treewright.building.working import Working, working
 from treewright.errors import SettingError
+from treewright.export.sentences import sentence
 from treewright.export.text import branch_words
-from treewright.export.words import words
+from treewright.export.words import brief, words
 from treewright.learn.appraise import Appraisal, Counts, Scores, appraise
 from treewright.learn.candidates import stability
 from treewright.model.condition import Or
 from treewright.model.nodes import Address
 from treewright.model.outline import Outline
+from treewright.model.paths import path_to
 from treewright.model.split import Split, split_at, walk
 from treewright.schema import Schema
 from treewright.settings import require, whole
@@ -92,3 +96,16 @@ def present_split(moment: Moment, at: Address) -> Appraisal:
     if split is None or len(moment.rows(at)) == 0:
         raise SettingError(f"The node {at} divides no rows. Choose one that has a split.")
     return appraise(split, Counts.of(split, moment.rows(at)))
+
+
+def worked(moment: Moment, at: Address, column: str | None, chosen: Mapping[str, Any]) -> Working:
+    """Return the arithmetic behind a column's candidate, or behind the node's own split."""
+    if column is None:
+        result = present_split(moment, at)
+    else:
+        result = best_of(moment, at, Wish(column=column, settings=dict(chosen)))
+    split, schema = result.split, moment.schema
+    where = sentence(path_to(moment.nodes, schema, at)) if at else "All rows"
+    title = f"{where}, split by {' and '.join(split.columns)}"
+    counts = Counts.of(split, moment.rows(at))
+    return working(title, branch_texts(split, schema, brief), result, counts, schema.target)

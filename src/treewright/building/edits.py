@@ -16,7 +16,7 @@ from treewright.data.dataset import Dataset
 from treewright.data.inherit import with_levels_of
 from treewright.data.target import encode_costs
 from treewright.errors import SettingError, not_among
-from treewright.learn.assemble import monotone
+from treewright.learn.assemble import cut_back, monotone
 from treewright.learn.fit import fit
 from treewright.learn.plan import UNLIMITED
 from treewright.learn.pruning.by_name import pruned
@@ -184,6 +184,24 @@ def grow(moment: Moment, at: Address, levels: int | None, chosen: Mapping[str, A
         if len(moment.nodes) == size:
             break
     return moment.state
+
+
+def step(moment: Moment, at: Address, chosen: Mapping[str, Any]) -> tuple[State, Address | None]:
+    """Make the first split that `grow` would make and the tree lacks. Say where, if anywhere."""
+    old, goal = moment.nodes, _grown(moment, at, chosen, False)
+    cut, made, reached = np.ones(len(goal), bool), None, [(0, 0)]
+    for node, before in reached:  # level by level, among the splits that both trees have
+        wanted, present = split_at(goal, moment.schema, node), split_at(old, moment.schema, before)
+        if wanted is not None and present is not None and _same_test(wanted, present):
+            cut[node] = False
+            reached += zip(goal.children(node), old.children(before), strict=True)
+        elif wanted is not None and made is None:
+            cut[node], made = False, goal.address_of(node)
+    return _with_nodes(moment, cut_back(goal, cut)), made
+
+
+def _same_test(one: Split, other: Split) -> bool:
+    return len(one.blank) == len(other.blank) and one.with_blank(other.blank) == other
 
 
 def prune(moment: Moment, at: Address, method: str, chosen: Mapping[str, Any]) -> State:

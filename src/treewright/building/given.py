@@ -223,7 +223,8 @@ def _place_blanks(split: Split, rows: Dataset, where: Any, criterion: str) -> Ap
     return appraise(split.with_blank(tuple(shares.tolist())), counts)
 
 
-def _best(moment: Moment, at: Address, wish: Wish) -> Appraisal:
+def best_of(moment: Moment, at: Address, wish: Wish) -> Appraisal:
+    """Return the candidate of a wish's column."""
     if not isinstance(wish.column, str):
         raise SettingError("Two columns need a polygon, a rectangle or a line. Give one of them.")
     column, chosen = column_named(moment, wish.column), dict(wish.settings)
@@ -257,7 +258,7 @@ def granted(moment: Moment, at: Address, wish: Wish) -> Appraisal:
     if isinstance(wish.column, Mapping):
         split = _by_sum(moment, wish)
     elif not shapes or wish.three_way is True:
-        best = _best(moment, at, wish)
+        best = best_of(moment, at, wish)
         if blank is None or blank in MISSING:
             return best
         split = best.split

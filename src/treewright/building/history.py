@@ -18,6 +18,7 @@ from treewright.reading.read import with_text
 EDITS = (
     "split",
     "grow",
+    "step",
     "prune",
     "decide",
     "note",

@@ -10,11 +10,14 @@ from treewright import __version__
 from treewright.cli import deploying, terminal
 from treewright.cli.flags import parse_settings, with_reading, with_settings
 from treewright.cli.options import (
+    Browser,
     Data,
     Drop,
     Example,
+    Fresh,
     Json,
     Model,
+    Port,
     Positive,
     Target,
     Task,
@@ -210,11 +213,9 @@ def open_workbench(
     task: Task = None,
     weight: Weight = None,
     drop: Drop = None,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Do not resume earlier work.")] = False,
-    port: Annotated[
-        int, typer.Option(min=0, max=65535, metavar="N", help="Any free one by default.")
-    ] = 0,
-    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    fresh: Fresh = False,
+    port: Port = 0,
+    browser: Browser = True,
     chosen: dict[str, Any],
     reading: dict[str, Any],
 ) -> None:
@@ -233,6 +234,24 @@ def open_workbench(
     if "start" in wanted:
         raise SettingError("To go on from a saved tree, give it first: treewright open MODEL DATA.")
     run_workbench(paths or [], example, wanted, reading, fresh, port, browser)
+
+
+@app.command()
+@with_reading
+def learn(
+    data: Data = None,
+    *,
+    target: Target = None,
+    drop: Drop = None,
+    fresh: Fresh = False,
+    port: Port = 0,
+    browser: Browser = True,
+    reading: dict[str, Any],
+) -> None:
+    """Take a short course on decision trees, or run its exercises on your own table."""
+    from treewright.cli.workbench import run_course
+
+    run_course(data, target, drop or [], reading, fresh, port, browser)
 
 
 @app.command()

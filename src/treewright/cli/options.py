@@ -34,6 +34,9 @@ Drop = Annotated[
 Positive = Annotated[
     str | None, typer.Option(metavar="CLASS", help="The class of interest; the rarest by default.")
 ]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Do not resume earlier work.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="Any free one by default.")]
+Browser = Annotated[bool, typer.Option(help="Open the page in a browser.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

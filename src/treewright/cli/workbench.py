@@ -1,4 +1,4 @@
-"""Running the workbench."""
+"""Running the workbench, and the course."""
 
 import threading
 import webbrowser
@@ -7,10 +7,15 @@ from typing import Any
 
 from treewright.building.table import Source
 from treewright.cli import terminal
+from treewright.cli.inputs import read_job
 from treewright.errors import SettingError
 from treewright.files import existing
+from treewright.workbench.course.session import Course
+from treewright.workbench.course.tables import Tables
 from treewright.workbench.desk import Desk
 from treewright.workbench.server import serve
+from treewright.workbench.session import Session
+from treewright.workbench.shelf import Shelf
 from treewright.workbench.warm import warm_up
 
 
@@ -39,15 +44,37 @@ def run_workbench(
         raise SettingError("These options are for a table. Give DATA or --example too.")
     desk = Desk()
     desk.open(saved[0] if saved else None, sources[0] if sources else None, wanted, fresh)
+    _serve(desk, "workbench", port, browser)
 
+
+def run_course(
+    path: Path | None,
+    target: str | None,
+    drop: list[str],
+    reading: dict[str, Any],
+    fresh: bool,
+    port: int,
+    browser: bool,
+) -> None:
+    """Serve the course or, on a teacher's table, its exercises."""
+    if path is None and (target or drop or reading):
+        raise SettingError("These options are for a table of your own. Give DATA too.")
+    tables = Tables()
+    if path is not None:
+        job = read_job(path, None, target, "classification", None, drop, {}, reading)
+        tables = Tables(job.X.with_columns(job.y), job.y.name)
+    _serve(Course(tables, fresh), "course", port, browser)
+
+
+def _serve(session: Session, name: str, port: int, browser: bool) -> None:
     def announce(address: str) -> None:
-        terminal.show([[("plain", "The workbench is at "), ("strong", address)]])
-        print(f"Work is saved as it goes, in {desk.shelf.home}. Stop with Ctrl-C.", flush=True)
+        terminal.show([[("plain", f"The {name} is at "), ("strong", address)]])
+        print(f"Work is saved as it goes, in {Shelf().home}. Stop with Ctrl-C.", flush=True)
         warm_up()
         if browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
     try:
-        serve(desk, port, announce)
+        serve(session, port, announce)
     except KeyboardInterrupt:
         terminal.say("", "Stopped.")

@@ -11,7 +11,7 @@ from typing import Any
 
 from treewright.model.condition import InPolygon, InSet, Interval, IsBlank, Or, Point, Sum
 from treewright.model.split import Split
-from treewright.schema import Column
+from treewright.schema import BOOLEAN_LEVELS, Column
 
 
 def key_of(condition: Or) -> Hashable:
@@ -39,6 +39,7 @@ class Cells:
         self._cuts = sorted(cut for cut in ends if cut is not None)
         listed = {level for part in parts for level in getattr(part, "levels", ())}
         known = self._subject.levels if isinstance(self._subject, Column) and listed else ()
+        listed = set(known) if known == BOOLEAN_LEVELS else listed  # so that false has a name
         self._levels = {level: i for i, level in enumerate(v for v in known if v in listed)}
         self._count = len(self._cuts) + len(self._levels) + bool(self._corners) + 1
         self._blank, self.everything = 1 << self._count, (2 << self._count) - 1

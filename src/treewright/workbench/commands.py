@@ -150,6 +150,16 @@ def candidates(
 
 
 @COMMANDS.reads
+def working(
+    session: Session, at: Key, column: str | None = None, settings: Typed | None = None
+) -> dict[str, Any]:
+    """Return the arithmetic behind a split."""
+    found = session.work.working(column, _address(session, at), **_chosen(settings))
+    lines = [{"topic": own.topic, "name": own.name, "latex": own.latex} for own in found.lines]
+    return {"title": found.title, "table": found.cells()[:_MOST_SEGMENTS], "lines": lines}
+
+
+@COMMANDS.reads
 def stability(session: Session, at: Key, settings: Typed | None = None) -> dict[str, float]:
     """Return how often each column wins over bootstrap samples."""
     return choices.stabilities(*_node(session, at), True, _chosen(settings))
@@ -313,6 +323,13 @@ def grow(
             "No split here earns its place. Use One level, or pick a candidate, to make one anyway."
         )
     return "The tree has as many nodes as before."
+
+
+@COMMANDS.changes
+def step(session: Session, at: Key, settings: Typed | None = None) -> dict[str, str] | str:
+    """Make an algorithm's next split, and say where."""
+    made = session.work.step(_address(session, at), **_chosen(settings))
+    return "The algorithm has no more splits to make." if made is None else {"at": key_of(made)}
 
 
 @COMMANDS.changes

@@ -29,9 +29,9 @@ def _listed(session: Session, choice: RuleChoice) -> Rules:
 
 
 @COMMANDS.reads
-def rules(session: Session, choice: RuleChoice) -> dict[str, Any]:
+def rules(session: Session, choice: RuleChoice, plain: bool = False) -> dict[str, Any]:
     """Return a list of rules."""
-    return views.listing(session.work._moment, choice.kind, choice.text)
+    return views.listing(session.work._moment, choice.kind, choice.text, plain)
 
 
 @COMMANDS.reads

@@ -7,6 +7,7 @@ import secrets
 import socket
 import tempfile
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -23,6 +24,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from treewright.errors import FileError, SettingError
 from treewright.workbench import BUNDLE
 from treewright.workbench.desk import Desk
+from treewright.workbench.session import Session
 
 MOST_UPLOAD = 2 << 30
 MOST_COMMAND = 16 << 20
@@ -57,9 +59,7 @@ class _Guard:
             return "The workbench answers only its own page, at 127.0.0.1."
         given = QueryParams(scope["query_string"]).get("token", "")
         if not secrets.compare_digest(given.encode(errors="replace"), self._token.encode()):
-            return (
-                "Open the whole address that `treewright open` printed. It changes with each run."
-            )
+            return "Open the whole address that the command printed. It changes with each run."
         return None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -84,7 +84,7 @@ async def _body(request: Request, most: int, remedy: str) -> AsyncIterator[bytes
         raise HTTPException(400, "The request was cut short.") from None
 
 
-def application(desk: Desk, token: str) -> ASGIApp:
+def application(desk: Session, token: str) -> ASGIApp:
     """Return the server's routes behind their guard."""
 
     def answer(reply: str) -> Response:
@@ -105,6 +105,8 @@ def application(desk: Desk, token: str) -> ASGIApp:
         return answer(await run_in_threadpool(desk.handle, request.path_params["name"], arguments))
 
     async def upload(request: Request) -> Response:
+        if not isinstance(desk, Desk):
+            raise HTTPException(404, "The course takes a table on its command line.")
         name, remedy = request.query_params.get("name", ""), "Use `treewright open FILE`."
         try:
             with tempfile.TemporaryDirectory(dir=desk.shelf.folder("incoming")) as folder:
@@ -115,7 +117,7 @@ def application(desk: Desk, token: str) -> ASGIApp:
                 file = await run_in_threadpool(desk.shelf.keep, received, name)
         except (OSError, FileError) as error:
             raise HTTPException(507, f"The file could not be kept: {error}") from None
-        return answer(await run_in_threadpool(desk.perform, lambda: desk.take_dropped(file)))
+        return answer(await run_in_threadpool(desk.perform, partial(desk.take_dropped, file)))
 
     routes = [
         Route("/", page),
@@ -126,7 +128,7 @@ def application(desk: Desk, token: str) -> ASGIApp:
     return _Guard(Starlette(routes=routes), token)
 
 
-def serve(desk: Desk, port: int, announce: Callable[[str], None]) -> None:
+def serve(desk: Session, port: int, announce: Callable[[str], None]) -> None:
     """Serve until interrupted. `announce` gets the address once it can be reached."""
     try:
         listener = socket.create_server(("127.0.0.1", port))

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { count, number, percent } from "../format";
-import { follow, useQuery } from "../hooks";
+import { follow, useBench, useQuery } from "../hooks";
 import { Tabs } from "../parts/controls";
 import { Icon, IconButton } from "../parts/Icon";
 import type { RuleChoice, SetScore, Work } from "../types";
@@ -10,7 +10,7 @@ import { Rows } from "./Rows";
 import { Rules } from "./Rules";
 import { Segments } from "./Segments";
 
-const TABS = ["Rows", "Segments", "Rules", "Performance", "History"] as const;
+const TABS = ["Rows", "Segments", "Rules", "Performance", "History"];
 
 function Headline({ work }: { work: Work }) {
   const { data, fresh } = useQuery<SetScore[]>("score");
@@ -56,8 +56,10 @@ interface Props {
 }
 
 export function Dock({ work, row, setRow, rule, setRule }: Props) {
+  const { parts } = useBench();
+  const names = parts?.dock ?? TABS;
   const [list, setList] = useState({ kind: "leaves", text: "" });
-  const [tab, setTab] = useState<(typeof TABS)[number]>("Rows");
+  const [tab, setTab] = useState(names[0]);
   const [open, setOpen] = useState(true);
   const [chosenHeight, setHeight] = useState<number>();
   const height = chosenHeight ?? (["Performance", "Rules"].includes(tab) ? 250 : 190);
@@ -69,19 +71,21 @@ export function Dock({ work, row, setRow, rule, setRule }: Props) {
   };
   return (
     <section class="dock" aria-label="Details">
-      <div class="grip" onPointerDown={resize} />
+      {!parts && <div class="grip" onPointerDown={resize} />}
       <div class="row bar-of-tabs">
-        <Tabs names={TABS} chosen={open ? tab : null} choose={choose} />
+        <Tabs names={names} chosen={open ? tab : null} choose={choose} />
         <span class="grow" />
         <Headline work={work} />
-        <IconButton
-          name={open ? "down" : "up"}
-          label={open ? "Hide the details" : "Show the details"}
-          onClick={() => setOpen(!open)}
-        />
+        {!parts && (
+          <IconButton
+            name={open ? "down" : "up"}
+            label={open ? "Hide the details" : "Show the details"}
+            onClick={() => setOpen(!open)}
+          />
+        )}
       </div>
       {open && (
-        <div class="body" role="tabpanel" style={{ height: `${height}px` }}>
+        <div class="body" role="tabpanel" style={parts ? {} : { height: `${height}px` }}>
           {tab === "Rows" && <Rows {...{ work, row, setRow, rule, setRule }} />}
           {tab === "Rules" && (
             <Rules {...{ list, setList, rule, setRule }} showRows={() => setTab("Rows")} />

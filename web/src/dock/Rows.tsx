@@ -31,7 +31,7 @@ interface Props {
 }
 
 export function Rows({ work, row, setRow, rule, setRule }: Props) {
-  const { client, at } = useBench();
+  const { client, at, parts } = useBench();
   const [only, setOnly] = useState(false);
   const [role, setRole] = useState("");
   const [turned, setTurned] = useState({ list: "", page: 0 });
@@ -50,10 +50,15 @@ export function Rows({ work, row, setRow, rule, setRule }: Props) {
     setListedAt(node);
     setRow(own === row ? null : own);
   };
+  const swap = (event: Event, own: Page["rows"][0]) => {
+    event.stopPropagation();
+    client.edit("move", { rows: [own.row], to: own.set === "training" ? "holdout" : "training" });
+  };
+  const plain = parts && !parts.moves && !work.sets.holdout;
   const sets = ["training", "holdout", ...(work.editsSinceTest === null ? [] : ["test"])];
   return (
     <>
-      <div class="row controls">
+      <div class="row controls" hidden={parts && (data?.total ?? 0) <= (data?.size ?? 0) && !rule}>
         <Check checked={only} set={setOnly}>
           only the selected node's
         </Check>
@@ -104,10 +109,12 @@ export function Rows({ work, row, setRow, rule, setRule }: Props) {
           <table class="rows" aria-label="Rows">
             <thead>
               <tr>
-                <th aria-label="Tick rows to move them" />
+                <th aria-label="Tick rows to move them" hidden={Boolean(parts)} />
                 <th class="end">row</th>
-                <th>set</th>
-                <th class="end">leaf</th>
+                <th hidden={plain}>set</th>
+                <th class="end" hidden={Boolean(parts)}>
+                  leaf
+                </th>
                 <th>prediction</th>
                 {columns.map((name) => (
                   <th key={name} class="cut" title={name}>
@@ -126,7 +133,7 @@ export function Rows({ work, row, setRow, rule, setRule }: Props) {
                   onClick={() => trace(own.row)}
                   onKeyDown={(event) => event.key === "Enter" && trace(own.row)}
                 >
-                  <td>
+                  <td hidden={Boolean(parts)}>
                     <input
                       type="checkbox"
                       aria-label={`Tick row ${own.row + 1}`}
@@ -142,8 +149,26 @@ export function Rows({ work, row, setRow, rule, setRule }: Props) {
                     />
                   </td>
                   <td class="end soft">{own.row + 1}</td>
-                  <td class={own.set === "training" ? "soft" : ""}>{own.set}</td>
-                  <td class="end soft">{own.leaf}</td>
+                  <td
+                    class={own.set === "training" ? "soft" : ""}
+                    hidden={plain}
+                    onClickCapture={(event) => parts?.moves && swap(event, own)}
+                  >
+                    {parts?.moves ? (
+                      <button
+                        type="button"
+                        class={own.set === "training" ? "swap" : "swap primary"}
+                        aria-label={`Move row ${own.row + 1}`}
+                      >
+                        {own.set}
+                      </button>
+                    ) : (
+                      own.set
+                    )}
+                  </td>
+                  <td class="end soft" hidden={Boolean(parts)}>
+                    {own.leaf}
+                  </td>
                   <td class={own.wrong ? "cut wrong" : "cut"}>
                     {own.prediction}
                     {own.wrong && " ✗"}

@@ -35,11 +35,14 @@ interface Props {
 const EXAMPLE = "if age ≤ 30 and housing in {rent, for free} then bad\notherwise good";
 
 export function Rules({ list, setList, rule, setRule, showRows }: Props) {
-  const { client, tree, at, select } = useBench();
+  const { client, tree, at, select, parts } = useBench();
   const [draft, setDraft] = useState(list.text);
   const typed = list.kind === "typed";
   const choice = { kind: list.kind, text: typed ? list.text : "" };
-  const answer = useQuery<Listing>("rules", typed && !list.text.trim() ? null : { choice });
+  const answer = useQuery<Listing>(
+    "rules",
+    typed && !list.text.trim() ? null : { choice, plain: Boolean(parts) },
+  );
   const { data } = answer;
   const show = (own: List) => {
     setRule(null);

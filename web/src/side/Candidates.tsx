@@ -5,6 +5,7 @@ import { Bar } from "../parts/Bar";
 import { Answered, Button, Check, Select } from "../parts/controls";
 import { Icon, IconButton } from "../parts/Icon";
 import type { Details, Offer, Sacrifice, Settings, Work } from "../types";
+import { Working } from "./Working";
 
 export interface Ranking {
   criterion: string;
@@ -118,6 +119,7 @@ export function Candidates({ work, node, settings, setSettings, setHovered, pick
       >
         Split
       </Button>
+      <Working column={offer.column} settings={settings} />
       <IconButton
         name="ban"
         label={`Ban ${offer.column}`}

@@ -10,11 +10,12 @@ import { Editor } from "./Editor";
 import { Remarks } from "./Remarks";
 import { Scatter } from "./Scatter";
 
-const TABS = ["Candidates", "Edit split", "Scatter", "Decide"] as const;
+const TABS = ["Candidates", "Edit split", "Scatter", "Decide"];
 const MOST_CLASSES = 5;
 
 interface Props {
   grow(at: string, levels?: number): void;
+  step(at: string): void;
   setHovered(offer: Offer | null): void;
 }
 
@@ -67,9 +68,9 @@ function Heading({ node }: { node: Details }) {
   );
 }
 
-export function Side({ grow, setHovered }: Props) {
-  const { client, work, at } = useBench();
-  const [tab, setTab] = useState<(typeof TABS)[number]>("Candidates");
+export function Side({ grow, step, setHovered }: Props) {
+  const { client, work, at, parts } = useBench();
+  const [tab, setTab] = useState(parts?.side || "Candidates");
   const [settings, setSettings] = useState<Settings>({});
   const [picked, setPicked] = useState<{ at: string; column: string }>();
   const answer = useQuery<Details>("node", { at });
@@ -94,7 +95,7 @@ export function Side({ grow, setHovered }: Props) {
       )}
       {work && node && (
         <>
-          <div class="row actions">
+          <div class="row actions" hidden={Boolean(parts)}>
             <Button
               class="primary"
               onClick={() => grow(at)}
@@ -105,11 +106,22 @@ export function Side({ grow, setHovered }: Props) {
             <Button onClick={() => grow(at, 1)} title="Split each leaf below this node once">
               One level
             </Button>
-            <Button disabled={node.leaf > 0} onClick={() => client.edit("prune", { at })}>
-              Prune to a leaf
+            <Button
+              onClick={() => step(at)}
+              title="Make only the next split that growing from here would"
+            >
+              Step
+            </Button>
+            <Button
+              aria-label="Prune to a leaf"
+              title="Prune to a leaf"
+              disabled={node.leaf > 0}
+              onClick={() => client.edit("prune", { at })}
+            >
+              Prune
             </Button>
           </div>
-          <Tabs names={TABS} chosen={tab} choose={setTab} />
+          {!parts && <Tabs names={TABS} chosen={tab} choose={setTab} />}
           <div class="body" role="tabpanel">
             {tab === "Candidates" && (
               <Candidates {...{ work, node, settings, setSettings, setHovered, pick }} />

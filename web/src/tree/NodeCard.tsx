@@ -19,13 +19,19 @@ interface Props {
 
 export function NodeCard({ node, look, brief, marks, fold }: Props) {
   const bench = useBench();
-  const { tree, at, select } = bench;
+  const { tree, at, select, parts } = bench;
   const { card, parent } = node;
   const open = node.children.length > 0;
   // Among many classes, a node is best described by the one that it predicts.
   const own = tree.classes.length > 2 ? card.chosen : null;
   const shown = (of: Figures) =>
     rate(tree, own === null || !of.rows ? of.rate : of.counts[own] / of.rows);
+  const wrong = card.held.rows - card.held.counts[card.chosen ?? 0];
+  const badges: Record<string, string> = {
+    entropy: `entropy ${card.entropy.toFixed(brief ? 2 : 4)}`,
+    errors: `${count(wrong)} wrong`,
+  };
+  const badge = badges[parts?.badge ?? ""];
   const tally =
     card.chosen === null
       ? counted(card.rows, "row")
@@ -63,11 +69,17 @@ export function NodeCard({ node, look, brief, marks, fold }: Props) {
       </div>
       <Bar of={card} />
       <div class="line rates">
-        <b>{shown(card)}</b>
-        <span class="cut soft grow">{own === null ? rateName(tree) : card.prediction}</span>
+        {badge ? (
+          <span class="badge grow">{badge}</span>
+        ) : (
+          <>
+            <b>{shown(card)}</b>
+            <span class="cut soft grow">{own === null ? rateName(tree) : card.prediction}</span>
+          </>
+        )}
         {card.held.rows > 0 && (
           <span class="soft more" title={`On ${counted(card.held.rows, "holdout row")}`}>
-            holdout {shown(card.held)}
+            {badge ? `of ${count(card.held.rows)} held out` : `holdout ${shown(card.held)}`}
           </span>
         )}
       </div>

@@ -3,6 +3,7 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { count, counted } from "../format";
 import { useBench, useQuery } from "../hooks";
 import { Branches } from "../parts/Bar";
+import { Button } from "../parts/controls";
 import { IconButton } from "../parts/Icon";
 import type { Offer } from "../types";
 import { useCamera } from "./camera";
@@ -74,9 +75,9 @@ export function TreePane({
   grow,
 }: Props) {
   const bench = useBench();
-  const { client, tree, work, at, select } = bench;
+  const { client, tree, work, at, select, parts } = bench;
   const selected = layout.byAddress.get(at) ?? layout.nodes[0];
-  const camera = useCamera(layout, selected, embedded);
+  const camera = useCamera(layout, selected, embedded, Boolean(parts));
   const search = useSearch();
   const { view, seen } = camera;
   const lit = new Set(path ?? ancestors(at));
@@ -131,8 +132,8 @@ export function TreePane({
     f: camera.fit,
     "+": () => camera.scale(1.3),
     "-": () => camera.scale(1 / 1.3),
-    g: () => work && grow(at),
-    l: () => work && grow(at, 1),
+    g: () => work && !parts && grow(at),
+    l: () => work && !parts && grow(at, 1),
     Delete: () => work && !selected.card.leaf && client.edit("prune", { at }),
   };
   return (
@@ -183,7 +184,13 @@ export function TreePane({
         </div>
       </div>
       <div class="tools">
-        {search.box}
+        {parts ? (
+          <Button disabled={selected.card.leaf > 0} onClick={keys.Delete}>
+            Prune to a leaf
+          </Button>
+        ) : (
+          search.box
+        )}
         <span class="grow" />
         <span class="soft size" title={KEYS}>
           {counted(tree.leaves, "leaf", "leaves")}, depth {tree.depth}
@@ -193,7 +200,7 @@ export function TreePane({
         <IconButton name="plus" label="Zoom in" onClick={keys["+"]} />
         <IconButton name="fit" label="Fit to screen" onClick={camera.fit} />
       </div>
-      {work && tree.leaves === 1 && !hovered && (
+      {work && !parts && tree.leaves === 1 && !hovered && (
         <p class="hint soft">
           Pick a candidate on the right to split by hand, or let an algorithm grow the tree.
         </p>

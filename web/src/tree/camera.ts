@@ -11,7 +11,7 @@ const [SIDE, TOP, BOTTOM] = [18, 46, 12];
 const LEGIBLE = 0.3;
 const CLOSE = 0.75;
 
-export function useCamera(layout: Layout, selected: Placed, embedded: boolean) {
+export function useCamera(layout: Layout, selected: Placed, embedded: boolean, forClass: boolean) {
   const [ref, { width, height }] = useSize<HTMLDivElement>();
   const [view, setView] = useState<ZoomTransform>(zoomIdentity);
   const memory = useRef({ moved: false, selected }).current;
@@ -34,8 +34,9 @@ export function useCamera(layout: Layout, selected: Placed, embedded: boolean) {
   const centre = (x: number, y: number, k = view.k) =>
     place(width / 2 - x * k, height / 2 - y * k, k);
   const { box } = layout;
+  const closest = forClass ? Math.max(innerWidth / 1150, 1.1) : 1.1;
   const fitting = Math.max(
-    Math.min((width - 2 * SIDE) / box.width, (height - TOP - BOTTOM) / box.height, 1.1),
+    Math.min((width - 2 * SIDE) / box.width, (height - TOP - BOTTOM) / box.height, closest),
     0.001,
   );
   const fit = () => place(width / 2 - (box.left + box.width / 2) * fitting, TOP, fitting);

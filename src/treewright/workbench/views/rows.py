@@ -7,7 +7,8 @@ import numpy as np
 from treewright.building.roles import ROLES, TEST
 from treewright.building.state import Moment
 from treewright.data.dataset import Dataset
-from treewright.errors import SettingError
+from treewright.errors import DataError, SettingError, collecting
+from treewright.export.table import prediction_table
 from treewright.export.text import rounded, spread_of
 from treewright.learn.draft import Draft
 from treewright.learn.predict import route
@@ -80,3 +81,30 @@ def path(moment: Moment, row: int, with_test: bool) -> list[str]:
     return [
         key_of(moment.nodes.address_of(node)) for level in reached for node in level.ids.tolist()
     ]
+
+
+def new_row(moment: Moment, typed: dict[str, str]) -> dict[str, Any]:
+    """Return the fields of a row that a person makes up, and the tree's answer for it."""
+    tree, columns, first = moment.state.tree, moment.schema.columns, np.zeros(1, np.int64)
+    cells = {
+        c.name: typed.get(c.name, moment.pool.table.cells(c.name, first)[0] or "") for c in columns
+    }
+    shown: dict[str, Any] = {
+        "fields": [
+            {"name": c.name, "levels": c.levels[:_MOST_COLUMNS], "value": cells[c.name]}
+            for c in columns
+        ]
+    }
+    try:
+        with collecting():
+            arrivals = tree._route({name: own or None for name, own in cells.items()}, 1)
+    except DataError as error:
+        return shown | {"error": str(error)}
+    answer = prediction_table(tree.schema, arrivals, True).row(0, named=True)
+    prediction = level_of(answer["prediction"])
+    return shown | {
+        "prediction": prediction,
+        "chance": answer.get(f"p_{prediction}"),
+        "reason": answer["reason"],
+        "at": key_of(tree.nodes.address_of(int(arrivals.leaves[0]))),
+    }

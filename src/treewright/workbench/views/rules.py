@@ -6,9 +6,11 @@ import numpy as np
 
 from treewright.building.state import Moment
 from treewright.data.dataset import Dataset
+from treewright.export.sentences import sentence
 from treewright.learn.predict import route
 from treewright.rules.rule import Tester, tested_by
 from treewright.ruleset import Rules
+from treewright.schema import level_of
 from treewright.workbench.views.tree import key_of
 
 _MOST_LISTED = 1000
@@ -31,8 +33,8 @@ def _readable(moment: Moment, rules: Rules, data: Dataset) -> Dataset:
     return Dataset(data.schema, moment.pool.everything(data.schema, tested).matrix, data.pieces)
 
 
-def listing(moment: Moment, kind: str, text: str) -> dict[str, Any]:
-    """Return some rules with their figures, and their scores on each set."""
+def listing(moment: Moment, kind: str, text: str, plain: bool) -> dict[str, Any]:
+    """Return some rules and their scores. `plain` ones speak only of values that training met."""
     rules, leaves = (
         rule_list(moment, kind, text),
         np.argsort(moment.nodes.leaf_numbers)[-moment.state.tree.n_leaves :],
@@ -40,8 +42,12 @@ def listing(moment: Moment, kind: str, text: str) -> dict[str, Any]:
     listed = rules.to_table().head(_MOST_LISTED).to_dicts()
     for place, own in enumerate(listed):
         own["prediction"] = (
-            str(own["prediction"]) if isinstance(own["prediction"], bool) else own["prediction"]
+            level_of(own["prediction"])
+            if isinstance(own["prediction"], bool)
+            else own["prediction"]
         )
+        if plain and (conditions := rules._rules[place].conditions):
+            own["conditions"] = sentence(conditions)
         own["at"] = key_of(moment.nodes.address_of(leaves[place])) if kind == "leaves" else None
     sets = {"training": moment.counted, "holdout": _readable(moment, rules, moment.holdout)}
     scores = {

@@ -72,6 +72,10 @@ class Drawing:
         """Return what the cards of some nodes show."""
         nodes, ids, cards = self.nodes, [node for node, _ in listed], []
         own, held = (figures(stats[ids], self.positive) for stats in (nodes.stats, self.held))
+        stats = nodes.stats[ids]
+        entropies = impurities(stats, self.schema.target, "entropy") / np.maximum(
+            stats[:, 0], 1e-300
+        )
         for place, (node, address) in enumerate(listed):
             label, mark = branch_words(self.steps[node]) if node else ("All rows", "")
             remark, is_leaf = nodes.remarked.get(node, Remark()), nodes.is_leaf[node]
@@ -85,6 +89,7 @@ class Drawing:
                     "held": held[place],
                     "prediction": self._prediction(node),
                     "chosen": None if self.positive is None else self.decisions[node],
+                    "entropy": entropies[place] + 0.0,
                     "leaf": nodes.leaf_numbers[node],
                     "leaves": self.leaves_below[node],
                     "tests": "" if is_leaf else name_of(subject_at(nodes, self.schema, node)),

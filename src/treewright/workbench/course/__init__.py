@@ -1,0 +1,1 @@
+"""The course of `treewright learn`: pages of text, each beside a live workbench."""

@@ -168,3 +168,60 @@ def test_fuzzing_raises_only_our_errors(tmp_path, part):
         with suppress(tw.TreewrightError):
             loaded += isinstance(tw.read_table(tmp_path / part), pl.DataFrame)
     assert 0 < loaded < 300
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ("x,y\n" + "−5,a\n7,b\n" * 500, -5),
+        ("x,y\n" + "≥65,a\n≤30,b\n" * 500, "≥65"),
+        ("x,y\n£10,a\n£20,b\n", 10),
+        ("x,y\n89441000301234567891,a\n89441000301234567892,b\n", "89441000301234567891"),
+        ("x,y\n192.168.100.200,a\n192.168.100.201,b\n", "192.168.100.200"),
+        (",,x,y\n" + "north,shop,red,yes\nsouth,web,blue,no\n" * 50, "red"),
+        ("x,age,town,y\n" + "rang twice,3,Bern,a\n" * 9 + "not seen yet,,,\n", "rang twice"),
+        ("x,n,y\n" + "Good,1,a\nPoor,2,b\n" * 25 + "Average,99,b\n", "Good"),
+        ("x,n\n" + "Good,1\nPoor,2\n" * 25 + "Average,99\n", "Good"),
+    ],
+    ids=range(9),
+)
+def test_what_only_looks_untidy_stays_whole(read, content, first):
+    table = read(content)
+    assert (table["x"][0], table.height) == (first, content.count("\n") - 1)
+
+
+@pytest.mark.filterwarnings("ignore:Left out")
+@pytest.mark.parametrize(
+    "content",
+    [
+        "x,n,y\n{rows}x,n,y\n{rows}",
+        "x,n,y\n{rows}N Total,9,\n{rows}S Total,9,\nGrand Total,18,\n",
+        "x,n,y\n{rows}{rows}Average,1.5,-\n",
+        "Report,Sales,\nOwner,Bob,\n,,\nx,n,y\n{rows}{rows}",
+    ],
+)
+@pytest.mark.parametrize("one", ["1", "1.0"])
+def test_rows_that_are_not_data(read, content, one):
+    rows = f"N,{one},a\nS,2,b\n" * 3
+    assert read(content.format(rows=rows)).rows() == [("N", 1, "a"), ("S", 2, "b")] * 6
+
+
+def test_two_ways_in_one_column(read):
+    with pytest.raises(
+        tw.DataError, match="both '13/01/2024' on line 2 and '01/14/2024' on line 3"
+    ):
+        read(column(["13/01/2024", "01/14/2024"]))
+    with pytest.raises(tw.DataError, match=r"percentages, and also '0\.15'"):
+        read(column(["12%", "0.15"]))
+
+
+def test_a_workbooks_percentages_are_not_scored_on_another_scale(read, tmp_path):
+    table = read("x,y\n" + "".join(f"{own}%,{own >= 50}\n" for own in range(100)))
+    tree = tw.TreeClassifier().fit(table.drop("y"), table["y"]).tree_
+    pl.DataFrame({"x": [0.9, 0.2]}).write_excel(tmp_path / "t.xlsx")
+    with pytest.raises(tw.DataError, match="--percent number"):
+        tw.read_table(tmp_path / "t.xlsx", like=tree)
+    assert tw.read_table(tmp_path / "t.xlsx", like=tree, percent="number")["x"].to_list() == [
+        90,
+        20,
+    ]

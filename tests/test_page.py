@@ -78,6 +78,14 @@ def test_the_iris_rectangle_then_c45(opened):
     assert nodes["made_by"].drop_nulls().to_list() == ["hand", "c45"]
 
 
+def test_the_best_subtree_from_here(opened):
+    bench = opened("--example", "iris", "--holdout", 0)
+    bench.button("Grow").click()
+    bench.page.get_by_role("button", name="Best subtree from here").click()
+    expect(bench.page.locator(".toasts")).to_contain_text("Errors: 1. It is proven", timeout=90_000)
+    assert exported(bench).depth == 3
+
+
 def test_a_polygon_and_a_line(opened):
     bench = opened("--example", "iris", "--holdout", 0)
     bench.tab("Scatter")

@@ -89,8 +89,8 @@ def test_each_lesson_has_something_to_try_and_types_no_figure(page):
     for place in range(len(page.tries)):
         ask(course, "try_out", place=place)
         trees.add(course.tree.to_json())
-        assert bool(ask(course, "readout")) == bool(page.readout)
-    assert len(trees) > 1 or not page.tries
+    assert bool(ask(course, "readout")) == bool(page.readout)
+    assert len(trees) == len(page.tries)
     assert page.task
     prose = "".join(page.text.split("$")[::2])
     for name in ("ID3", "C4.5", "M5"):

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from treewright.takeover import from_sklearn as from_sklearn
     from treewright.tree import Tree as Tree
     from treewright.tree import load as load
+    from treewright.tree import smallest_tree as smallest_tree
 
 __version__ = "0.1.0"
 
@@ -45,6 +46,7 @@ _HOMES = {
     "from_sklearn": "takeover",
     "load": "tree",
     "read_table": "reading.read",
+    "smallest_tree": "tree",
 }
 __all__ = list(_HOMES)
 

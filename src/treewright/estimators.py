@@ -13,13 +13,12 @@ from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode
 from treewright.learn.assemble import importances
-from treewright.learn.fit import fit_and_advise
 from treewright.learn.plan import criterion_of
 from treewright.learn.predict import Arrivals
 from treewright.learn.search import criterion_code
 from treewright.rules.rule import Firing
 from treewright.ruleset import Rules, learn_rules
-from treewright.settings import ClassSettings, RuleSettings, Settings, check, described
+from treewright.settings import ClassSettings, RuleSettings, Settings, check
 from treewright.tree import Tree
 
 
@@ -44,12 +43,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def _learn(self, data: Dataset, settings: Settings) -> None:
-        self.tree_ = Tree(
-            fit_and_advise(data, settings),
-            data.schema,
-            described(settings),
-            getattr(settings.start, "banned", ()),
-        )
+        self.tree_ = Tree._learned(data, settings)
 
     def _fitted(self) -> Tree:
         if "tree_" not in vars(self):

@@ -46,7 +46,9 @@ def text_of(content: bytes) -> tuple[str, str] | None:
     """Return some bytes as text, with the name of their encoding; None if they are not text."""
     from charset_normalizer import from_bytes  # noqa: PLC0415
 
-    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    fitting = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+    # Bytes are seldom valid UTF-8 by accident, however odd the text then looks.
+    best = min(fitting, key=lambda own: own.encoding != "utf_8" or "\0" in str(own), default=None)
     return None if best is None else (str(best), best.encoding)
 
 

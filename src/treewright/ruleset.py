@@ -21,7 +21,6 @@ from treewright.evaluation.trials import plain_settings
 from treewright.export.sentences import sentence
 from treewright.files import PathLike, contents, text_of, written
 from treewright.learn.appraise import cell_stats, pooled
-from treewright.learn.fit import fit_and_advise
 from treewright.learn.predict import route
 from treewright.learn.recount import recount
 from treewright.learn.weights import with_class_weights
@@ -39,7 +38,6 @@ from treewright.settings import (
     RuleSettings,
     Settings,
     check_one,
-    described,
     one_of,
     require,
 )
@@ -360,6 +358,6 @@ def learn_rules(data: Dataset, settings: RuleSettings) -> tuple[Tree, Rules]:
     own = plain_settings(settings)
     if len(data) > _MOST_LEAVES and own.algorithm != "auto":
         own.max_leaf_nodes = own.max_leaf_nodes or _MOST_LEAVES
-    tree = Tree(fit_and_advise(data, own), data.schema, described(own))
+    tree = Tree._learned(data, own)
     rows, seed = with_class_weights(in_standard_form(data)), own.random_state or 0
     return tree, tree.rules()._pruned(rows, settings.conflicts, settings.confidence, seed)

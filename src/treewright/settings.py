@@ -6,7 +6,7 @@ from dataclasses import Field, dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any
 
-from treewright.errors import SettingError, listing
+from treewright.errors import SettingError, listing, not_among
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def _are_class_weights(value: Any) -> bool:
     return isinstance(value, str) and value == "balanced"
 
 
-ALGORITHMS = ("auto", "cart", "c45", "id3", "chaid", "m5")
+ALGORITHMS = ("auto", "cart", "c45", "id3", "chaid", "m5", "optimal", "smallest")
 SPLITS = ("binary", "multiway", "merged", "groups", "threshold", "intervals", "three_way", "linear")
 PRUNING = ("none", "teacher", "cost_complexity", "pessimistic", "reduced_error", "mdl")
 MISSING = ("learn", "branch", "majority", "impute", "fractional")
@@ -148,6 +148,12 @@ class Settings:
     validation_fraction: float = setting(
         SHARE, "The share of rows that reduced-error pruning holds out.", 1 / 3
     )
+    time_limit: float = setting(
+        number("a number of seconds above 0", lambda value: value > 0),
+        "The seconds after which a search for the optimal or smallest tree settles.",
+        30.0,
+    )
+    max_memory: int = setting(whole(1), "The megabytes that such a search may take.", 2048)
     max_terms: int = setting(whole(2), "The most columns in a linear split.", 3)
     monotonic_cst: Mapping[str, int] | Sequence[int] | None = setting(
         Allowed(
@@ -260,6 +266,22 @@ def check_one(name: str, value: Any) -> None:
     """Refuse a value that one setting does not allow."""
     if value is not DECLARED[name].default:
         require(name, value, DECLARED[name].metadata["allowed"])
+
+
+def settings_of(chosen: Mapping[str, Any], classify: bool) -> Settings:
+    """Return checked settings for a task."""
+    kind = ClassSettings if classify else Settings
+    known = [field.name for field in fields(kind)]
+    for name in chosen:
+        if name not in known and hasattr(ClassSettings, name):
+            raise SettingError(
+                f"{name} is for classes, and the target was taken as numbers. "
+                "Leave it out, or set task='classification'."
+            )
+        if name not in known:
+            raise SettingError(not_among("setting", name, known))
+    check(settings := kind(**chosen))
+    return settings
 
 
 def described(settings: Settings) -> dict[str, str]:

@@ -16,10 +16,11 @@ from treewright.files import PathLike, contents, written
 from treewright.model import file
 from treewright.model.file import HELD_OUT
 from treewright.model.nodes import Nodes
+from treewright.model.proof import Proof
 from treewright.model.split import Split, split_at
 from treewright.parallel import GRAIN, thread_count
 from treewright.schema import Schema
-from treewright.settings import ClassSettings, require, whole
+from treewright.settings import ClassSettings, Settings, described, require, settings_of, whole
 
 if TYPE_CHECKING:
     import polars as pl
@@ -48,6 +49,18 @@ class Tree:
     ) -> None:
         self._nodes, self._schema, self._about = nodes, schema, dict(about or {})
         self._banned = banned
+        self.proof: Proof | None = None
+        """What a search for the best tree established. A file keeps it as text, in `about`."""
+
+    @staticmethod
+    def _learned(data: "Dataset", settings: Settings) -> "Tree":
+        from treewright.learn.fit import fit_and_advise
+
+        nodes, proof = fit_and_advise(data, settings)
+        about = described(settings) | ({"search": str(proof)} if proof else {})
+        tree = Tree(nodes, data.schema, about, getattr(settings.start, "banned", ()))
+        tree.proof = proof
+        return tree
 
     @property
     def banned(self) -> tuple[str, ...]:
@@ -60,7 +73,9 @@ class Tree:
         return dict(self._about)
 
     def _after(self, nodes: Nodes, step: str) -> "Tree":
-        about = {name: text for name, text in self._about.items() if name != HELD_OUT}
+        about = {
+            name: text for name, text in self._about.items() if name not in (HELD_OUT, "search")
+        }
         about["then"] = f"{about['then']}, {step}" if "then" in about else step
         return Tree(nodes, self._schema, about, self._banned)
 
@@ -325,3 +340,19 @@ def _from_bytes(content: bytes, name: str) -> Tree:
 def load(path: PathLike) -> Tree:
     """Read a tree that `Tree.save` or `treewright fit -o` wrote. No code in a file is ever run."""
     return _from_bytes(contents(path), str(path))
+
+
+def smallest_tree(X: Any, y: Any, sample_weight: Any = None, **settings: Any) -> Tree:
+    """Return the tree with the fewest nodes that fits every row, or as many as any tree can.
+
+    It has a branch for each value, unless `splits="binary"`. Its `proof` says if it is proven.
+
+    >>> import treewright as tw
+    >>> table = tw.example("marketing")
+    >>> tw.smallest_tree(table.drop("Outcome"), table["Outcome"]).n_nodes
+    8
+    """
+    from treewright.data.encode import encode
+
+    chosen = settings_of({**settings, "algorithm": "smallest"}, True)
+    return Tree._learned(encode(X, y, sample_weight, chosen), chosen)

@@ -87,6 +87,27 @@ function Actions({ work, growth, setGrowth, grow }: Props & { work: Work }) {
               </Button>
               <Button onClick={() => closing(close, grow)(at)}>From the selected node</Button>
             </div>
+            <Button
+              class="item"
+              onClick={() => {
+                close();
+                const { max_depth, max_leaf_nodes, ccp_alpha, time_limit } = growth;
+                const settings = {
+                  algorithm: "optimal",
+                  max_depth,
+                  max_leaf_nodes,
+                  ccp_alpha,
+                  time_limit,
+                };
+                client.edit("grow", { at, settings });
+              }}
+            >
+              <b>Best subtree from here</b>
+              <span class="soft">
+                Searches every tree below the selected node for the fewest training errors, within
+                the depth or leaves above
+              </span>
+            </Button>
           </>
         )}
       </Menu>

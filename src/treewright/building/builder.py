@@ -24,8 +24,10 @@ from treewright.errors import SettingError, closest, counted, warn
 from treewright.evaluation.report import Evaluation
 from treewright.export.sentences import sentence
 from treewright.files import PathLike, contents, existing, written
+from treewright.learn.fit import doubt
 from treewright.model.nodes import WEIGHT, Address
 from treewright.model.paths import path_to
+from treewright.model.proof import Proof
 from treewright.ruleset import Rules
 from treewright.schema import Label
 from treewright.settings import check_one, require, whole
@@ -188,17 +190,20 @@ class Builder:
             self._take(state, summary, "split", {**given, "at": address, **settings})
         return [(*address, branch) for branch in range(len(new.split.blank))]
 
-    def grow(self, at: Any = (), *, levels: int | None = None, **settings: Any) -> None:
+    def grow(self, at: Any = (), *, levels: int | None = None, **settings: Any) -> Proof | None:
         """Let an algorithm learn the tree below a node, or add `levels` to its leaves.
 
-        Hand-made splits stay. `max_depth` and `max_leaf_nodes` count from the node.
+        Hand-made splits stay. `max_depth` and `max_leaf_nodes` count from the node. A search for
+        the optimal or the smallest tree returns its proof.
         """
         with self._lock:
             moment, address, where = self._at(at)
-            state = edits.grow(moment, address, levels, plain(settings))
+            state = edits.grow(moment, address, levels, plain(settings), proofs := list[Proof]())
             far = "" if levels is None else f" {counted(levels, 'level')}"
             summary = f"Grow{far} from {where} with {moment.settings(settings).algorithm}"
+            summary += "".join(f", {'not ' * (not own.proven)}proven" for own in proofs)
             self._take(state, summary, "grow", {"at": address, "levels": levels, **settings})
+        return doubt(proofs)
 
     def step(self, at: Any = (), **settings: Any) -> Address | None:
         """Make the next of the splits that `grow` would. Return its node, or None at the end."""

@@ -33,6 +33,7 @@ from treewright.learn.surgery import (
 from treewright.learn.weights import with_class_weights
 from treewright.model.nodes import WEIGHT, Address, Nodes, Remark
 from treewright.model.outline import Outline
+from treewright.model.proof import Proof
 from treewright.model.split import Split, split_at
 from treewright.rules.rule import tested_by
 from treewright.ruleset import Rules
@@ -154,7 +155,13 @@ def to_leaf(moment: Moment, at: Address) -> State:
     return _with_nodes(moment, graft(moment.nodes, {at: leaf}))
 
 
-def _grown(moment: Moment, at: Address, chosen: Mapping[str, Any], one_level: bool) -> Nodes:
+def _grown(
+    moment: Moment,
+    at: Address,
+    chosen: Mapping[str, Any],
+    one_level: bool,
+    proofs: list[Proof] | None = None,
+) -> Nodes:
     settings, below = moment.settings(chosen), subtree(moment.nodes, at)
     if len(below) == 1:  # asking to grow this very leaf overrides its decision
         below = with_remark(below, (), _note_only(below, ()).get((), Remark()))
@@ -168,14 +175,18 @@ def _grown(moment: Moment, at: Address, chosen: Mapping[str, Any], one_level: bo
     if one_level:
         settings.max_leaf_nodes = settings.max_leaf_nodes or UNLIMITED
         settings.pruning = settings.pruning or (None if settings.ccp_alpha is not None else "none")
-    grown = fit(moment.counted, settings, top, banned=moment.banned, one_level=one_level)
+    grown = fit(
+        moment.counted, settings, top, banned=moment.banned, one_level=one_level, proofs=proofs
+    )
     return graft(moment.nodes, {at: subtree(grown, at)})
 
 
-def grow(moment: Moment, at: Address, levels: int | None, chosen: Mapping[str, Any]) -> State:
+def grow(
+    moment: Moment, at: Address, levels: int | None, chosen: Mapping[str, Any], proofs: list[Proof]
+) -> State:
     """Learn the tree below a node afresh, or add some levels to its leaves."""
     if levels is None:
-        return _with_nodes(moment, _grown(moment, at, chosen, False))
+        return _with_nodes(moment, _grown(moment, at, chosen, False, proofs))
     require("levels", levels, whole(1))
     for level in range(levels):
         with progress.part(level / levels, (level + 1) / levels):

@@ -3,8 +3,8 @@
 The training rows are encoded alone, so no level, bin or blank of another row can reach the tree.
 """
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import fields, replace
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -19,12 +19,12 @@ from treewright.data.dataset import Dataset
 from treewright.data.encode import encode_table, encode_target, usable_rows
 from treewright.data.match import Surprises, match
 from treewright.data.target import looks_like_classes
-from treewright.errors import DataError, SettingError, not_among
+from treewright.errors import DataError, SettingError
 from treewright.kernels.divide import Pieces
 from treewright.kernels.matrix import Matrix
 from treewright.parallel import thread_count
 from treewright.schema import LEVELLED, Column, Schema
-from treewright.settings import TASK, ClassSettings, Settings, check, require
+from treewright.settings import TASK, require, settings_of
 
 OF_THE_ROWS = ("kinds", "monotonic_cst", "class_weight", "costs", "start")
 """Settings that hold for a whole tree, so that one step cannot choose its own."""
@@ -40,22 +40,6 @@ class Setup(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
     weight: str | None = None
     drop: list[str] = []
     settings: dict[str, Any] = {}
-
-
-def settings_of(chosen: Mapping[str, Any], classify: bool) -> Settings:
-    """Return checked settings for a task."""
-    kind = ClassSettings if classify else Settings
-    known = [field.name for field in fields(kind)]
-    for name in chosen:
-        if name not in known and hasattr(ClassSettings, name):
-            raise SettingError(
-                f"{name} is for classes, and the target was taken as numbers. "
-                "Leave it out, or set task='classification'."
-            )
-        if name not in known:
-            raise SettingError(not_among("setting", name, known))
-    check(settings := kind(**chosen))
-    return settings
 
 
 class Pool:

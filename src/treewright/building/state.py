@@ -10,7 +10,7 @@ import numpy as np
 
 from treewright.arrays import Array
 from treewright.building.place import Memo, Place
-from treewright.building.pool import OF_THE_ROWS, Pool, settings_of
+from treewright.building.pool import OF_THE_ROWS, Pool
 from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING
 from treewright.data.dataset import Dataset
 from treewright.errors import SettingError, counted
@@ -22,7 +22,7 @@ from treewright.learn.recount import held_out_stats, rows_below
 from treewright.learn.weights import evidence_unit, with_class_weights
 from treewright.model.nodes import Address, Nodes
 from treewright.model.split import split_at
-from treewright.settings import ClassSettings, Settings
+from treewright.settings import ClassSettings, Settings, settings_of
 from treewright.tree import Tree
 
 _FEW_LEVELS = 3

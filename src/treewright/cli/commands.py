@@ -25,7 +25,6 @@ from treewright.cli.options import (
     check_output,
 )
 from treewright.errors import SettingError, counted
-from treewright.settings import described
 
 app = typer.Typer(
     help="Small, exact decision trees. Start with: treewright fit --example credit",
@@ -77,7 +76,6 @@ def fit(
     from treewright.cli.display import print_tree, readable_depth, summary
     from treewright.cli.inputs import read_job
     from treewright.evaluation.compare import quick
-    from treewright.learn.fit import fit_and_advise
     from treewright.model.file import HELD_OUT
     from treewright.tree import Tree
 
@@ -85,13 +83,16 @@ def fit(
     job = read_job(data, example, target, task, weight, drop or [], chosen, reading)
     rows, settings, _ = candidate = job.candidate(chosen)
     with terminal.working("Growing"):
-        tree = Tree(fit_and_advise(rows, settings), rows.schema, described(settings))
+        tree = Tree._learned(rows, settings)
     if output is not None:
         tree.save(output)
+    score &= not (tree.proof and tree.proof.stopped == "interrupt")
     with terminal.working("Scoring"):
         result = quick(candidate._replace(nodes=tree.nodes)) if score else None
     if output is not None and result is not None:
-        Tree(tree.nodes, tree.schema, tree.about | {HELD_OUT: result.headline()}).save(output)
+        Tree(tree.nodes, tree.schema, tree.about | {HELD_OUT: result.headline()}, tree.banned).save(
+            output
+        )
     if json:
         saved = output and str(output)
         terminal.show_json(
@@ -104,6 +105,8 @@ def fit(
     print_tree(tree, readable_depth(tree))
     if tree.n_leaves == 1 and settings.algorithm == "auto" and rows.pieces.y.std() > 0:
         terminal.say("No split does better than chance. To fit every row, use --algorithm id3.")
+    if tree.proof is not None and tree.proof.proven:
+        terminal.say(str(tree.proof))
     if result is not None:
         terminal.show([[("strong", result.headline())]])
     if output is not None:

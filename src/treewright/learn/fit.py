@@ -13,7 +13,8 @@ from treewright.learn.assemble import monotone, signed
 from treewright.learn.auto import learn_default, wants_teacher
 from treewright.learn.costs import grow_for_costs
 from treewright.learn.m5 import with_equations
-from treewright.learn.plan import Plan, criterion_of, plan_for, pruning_of
+from treewright.learn.optimal.solve import optimal_tree
+from treewright.learn.plan import SEARCHES, Plan, criterion_of, plan_for, pruning_of
 from treewright.learn.pruning.by_name import prune_on_training_rows
 from treewright.learn.pruning.cost_complexity import Subtrees, cross_validated_price, default_risk
 from treewright.learn.pruning.pessimistic import collapse
@@ -23,6 +24,7 @@ from treewright.learn.surgery import hand_made_part
 from treewright.learn.suspects import suspects
 from treewright.learn.weights import evidence_unit, with_class_weights
 from treewright.model.nodes import Nodes
+from treewright.model.proof import Proof
 from treewright.settings import Settings
 
 
@@ -67,12 +69,21 @@ def _by_reduced_error(data: Dataset, plan: Plan, share: float) -> Nodes:
     return recount(nodes, data, plan.threads)
 
 
-def fit_and_advise(data: Dataset, settings: Settings) -> Nodes:
+def doubt(proofs: list[Proof]) -> Proof | None:
+    """Return the proof that a fit left, if any, and warn if it falls short."""
+    for proof in proofs:
+        if not proof.proven or (proof.measure == "nodes" and proof.unavoidable):
+            warn(str(proof))
+    return proofs[0] if proofs else None
+
+
+def fit_and_advise(data: Dataset, settings: Settings) -> tuple[Nodes, Proof | None]:
     """Learn a tree for a person, who is warned of any column that looks like an id or a leak."""
-    nodes = fit(data, settings)
+    proofs: list[Proof] = []
+    nodes = fit(data, settings, proofs=proofs)
     for note in suspects(nodes, data, settings):
         warn(note, SuspectColumnWarning)
-    return nodes
+    return nodes, doubt(proofs)
 
 
 def fit(counted: Dataset, settings: Settings, top: Nodes | None = None, **changes: Any) -> Nodes:
@@ -83,7 +94,9 @@ def fit(counted: Dataset, settings: Settings, top: Nodes | None = None, **change
         counted = in_standard_form(counted)
     data = with_class_weights(counted)
     plan = replace(plan_for(settings, data, top), **changes)
-    if plan.pruning == "teacher":
+    if settings.algorithm in SEARCHES:
+        nodes = optimal_tree(data, plan, settings)
+    elif plan.pruning == "teacher":
         plan = replace(plan, unit=evidence_unit(counted, data))
         nodes = learn_default(data, plan, wants_teacher(counted, plan))
     elif plan.pruning == "cost_complexity":

@@ -7,11 +7,14 @@ from treewright.data.dataset import Dataset
 from treewright.data.ids import id_columns
 from treewright.errors import SettingError
 from treewright.model.nodes import Nodes
+from treewright.model.proof import Proof
 from treewright.parallel import thread_count
 from treewright.schema import Target
 from treewright.settings import ClassSettings, Settings, split_words
 
 UNLIMITED = 2**31 - 1
+SEARCHES = ("optimal", "smallest")
+"""The algorithms that search over whole trees."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,8 @@ class Plan:
     """Whether every column's best split is wanted, not only the winner's."""
     by_value: tuple[int, ...] = ()
     """Columns that get one branch for each level, whatever the other columns get."""
+    proofs: list[Proof] | None = None
+    """Where a search for the best tree leaves its proof. Only then does it outlive Ctrl-C."""
     seed: int = 0
     threads: int = 1
 
@@ -68,6 +73,8 @@ _PRESETS = {
     "id3": Plan("entropy", "values", "threshold", "branch"),
     "chaid": Plan("chi2", "merged", "merged", "learn", min_leaf=5, significance=0.05),
     "m5": Plan("variance", "groups", "threshold", "learn", "m5", min_leaf=2, max_leaves=256),
+    "optimal": Plan("gini", "groups", "threshold", "learn"),
+    "smallest": Plan("entropy", "values", "threshold", "learn"),
 }
 
 _SHAPES = {
@@ -101,6 +108,8 @@ def _preset(settings: Settings, classify: bool) -> Plan:
                 "For classes, choose from 'gini', 'entropy', 'gain_ratio', 'chi2', 'permutation'."
             )
         return preset
+    if settings.algorithm == "smallest":
+        raise SettingError("algorithm 'smallest' is for classes. For a number, use 'optimal'.")
     if settings.criterion not in (None, "variance", "chi2", "permutation"):
         raise SettingError(
             f"criterion {settings.criterion!r} is for classes. "
@@ -123,6 +132,8 @@ def criterion_of(settings: Settings) -> str:
 
 def pruning_of(settings: Settings) -> str:
     """Return the pruning that some settings choose. A price for leaves implies its method."""
+    if settings.algorithm in SEARCHES:
+        return settings.pruning or "none"  # the search itself pays any price
     if settings.ccp_alpha is None:
         return settings.pruning or _preset(settings, isinstance(settings, ClassSettings)).pruning
     if settings.pruning not in (None, "cost_complexity"):

@@ -17,7 +17,19 @@ SPREAD = -1
 Address: TypeAlias = tuple[int, ...]
 """The branches that lead from the root to a node, counted from 0. Edits elsewhere keep it."""
 
-MAKERS = ("", "hand", "auto", "cart", "c45", "id3", "chaid", "m5", "rules", "scikit-learn")
+MAKERS: tuple[str, ...] = (
+    "",
+    "hand",
+    "auto",
+    "cart",
+    "c45",
+    "id3",
+    "chaid",
+    "m5",
+    "rules",
+    "scikit-learn",
+)
+MAKERS += ("optimal", "smallest")
 """Who can make a split: someone unknown, a person, or an algorithm."""
 
 HAND = MAKERS.index("hand")

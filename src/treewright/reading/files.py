@@ -6,7 +6,7 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -19,7 +19,7 @@ from treewright.files import PathLike, existing
 from treewright.reading import declared, grids, names
 from treewright.reading.cells import Cells, Findings, check_width
 from treewright.reading.delimited import Delimited
-from treewright.reading.layout import Row, body
+from treewright.reading.layout import Row, body, without_headers
 from treewright.reading.options import Reading
 
 _ENDINGS = {
@@ -149,15 +149,19 @@ class Opened:
         else:
             yield from map(Cells, lazy.collect_batches(chunk_size=size))
 
+    def _body(self, rows: Iterable[Cells], scoring: bool) -> Iterator[Cells]:
+        rows = (without_headers(own, self.header, self.findings) for own in rows)
+        return body(rows, self.reading, self.findings, scoring)
+
     def batches(self, scoring: bool, floats: frozenset[int] = frozenset()) -> Iterator[Cells]:
         """Yield the table's rows, in at least one batch. Untyped columns are named by position."""
         with self._errors():
             if self.delimited is not None:
                 rows = self.delimited.batches() if scoring else [self.delimited.whole(floats)]
-                yield from body(rows, self.reading, self.findings, scoring)
+                yield from self._body(rows, scoring)
             elif self._whole is None:
                 yield from self._parquet(not scoring)
             elif self.is_for_people:
-                yield from body([self._whole], self.reading, self.findings, scoring)
+                yield from self._body([self._whole], scoring)
             else:
                 yield self._whole

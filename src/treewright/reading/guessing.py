@@ -12,7 +12,7 @@ from treewright.parallel import each, thread_count
 from treewright.reading import kinds
 from treewright.reading.cells import Cells, Findings
 from treewright.reading.files import Opened
-from treewright.reading.layout import leave_out_totals, names_of
+from treewright.reading.layout import MEAN, leave_out_totals, names_of
 from treewright.reading.options import Reading, option
 from treewright.reading.spellings import tidied
 
@@ -113,11 +113,19 @@ def _typed(cells: Cells, reading: Reading, findings: Findings) -> pl.DataFrame:
 
 
 def _ends_with_sums(table: pl.DataFrame) -> bool:
-    """Return whether the last row, though not labelled so, adds up the numbers above it."""
+    """Return whether the last row, however it is labelled, sums up the numbers above it."""
     if table.height <= _LEAST_SUMMED:
         return False
     numeric = [column for column in table if column.dtype.is_numeric() and column[-1]]
     sums = [(column[-1], column[:-1].cast(pl.Float64)) for column in numeric[:20]]
+    labels = (
+        column.tail(1).str.contains(MEAN).any() for column in table if column.dtype == pl.String
+    )
+    if sums and any(labels):
+        return all(
+            abs(last - above.sum() / max(above.count(), 1)) <= 0.02 * abs(last)
+            for last, above in sums
+        )
     adding = sum(
         abs(last - above.sum()) <= 1e-4 * abs(last) and (above != 0).sum() >= _LEAST_SUMMED
         for last, above in sums

@@ -116,6 +116,13 @@ def _with_mark(
     text = text if fits.all() else text.set(~fits.fill_null(False), None)
     text = text if stored is None else cells.zip_with(stored, text)
     values = text.cast(pl.Float64, strict=False)
+    if affix == "%" and not reading.percent:
+        bare = values.is_between(0, 1, "none") & ~cells.str.contains("%")
+        if bare.any():
+            raise DataError(
+                f"Column {cells.name!r} holds percentages, and also {cells.filter(bare)[0]!r}. "
+                f"Say whether 12% is 0.12 or 12, as with {option('percent', 'fraction')}."
+            )
     if affix == "%" and reading.percent == "fraction":
         hundredths = (text + "e-2").cast(pl.Float64, strict=False).fill_null(values / 100)
         values = hundredths.zip_with(cells.str.contains("%").fill_null(False), values)
@@ -185,6 +192,12 @@ def _are_codes(cells: pl.Series) -> bool:
     return odd.str.contains(r"^\s*0\d").any() and not cells.str.contains(r"\d[.,]\d*[1-9]").any()
 
 
+def _are_long_codes(sample: pl.Series) -> bool:
+    """Return whether some cells are network addresses, or have more digits than a number keeps."""
+    whole = sample.str.contains(r"^\d+$").all() and sample.cast(pl.Int64, strict=False).has_nulls()
+    return whole or sample.str.contains(r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$").all()
+
+
 def guess(cells: pl.Series, reading: Reading, stored: pl.Series | None = None) -> Guess | None:
     """Return the kind that most of a column's cells fit, or None for text."""
     words = [*BLANK_WORDS, *reading.blanks]
@@ -204,7 +217,9 @@ def guess(cells: pl.Series, reading: Reading, stored: pl.Series | None = None) -
             kind == "time" and len(trial.misfits) > len(sample) / 10
         ):
             continue
-        if kind == "numeric" and trial.values.dtype == pl.Int64 and _are_codes(cells):
+        if kind == "numeric" and (
+            _are_long_codes(sample) or (trial.values.dtype == pl.Int64 and _are_codes(cells))
+        ):
             return None
         return read_as(cells, kind, reading, stored)
     return None
@@ -229,6 +244,14 @@ def settled(
     position = int(one.values.ne_missing(other.values).arg_max() or 0)
     if (key := evidence.get(found.question)) in found.attempts:
         return found.attempts[str(key)]
+    if len(one.misfits) and not one.misfits.equals(other.misfits):
+        first, second = sorted(
+            min(set(a.misfits) - set(b.misfits)) for a, b in ((one, other), (other, one))
+        )
+        raise DataError(
+            f"Column {cells.name!r} holds both {cells[first]!r}{place_of(lines, first)} and "
+            f"{cells[second]!r}{place_of(lines, second)}. Write them all in one way."
+        )
     if found.question == "decimal" and "." in cells[position] and "points" not in evidence:
         return one
     question, value = _QUESTIONS[found.question]

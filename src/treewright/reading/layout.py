@@ -21,10 +21,10 @@ HEAD = 80
 _TAIL = 30
 _NARROW = 3
 _FIGURE = re.compile(r"[\s($€£+−-]*\d[\d\s.,:/'%$€£)eE+T-]*")
-_TOTAL = (
-    r"(?i)^\s*(?:(?:grand|sub|overall)[ -]?)?"
-    r"(?:totals?|totale|totaal|sum|summe|gesamt|average|mean)(?:\s*[:(].*|\s*)$"
-)
+_SUM = r"(?:(?:grand|sub|overall)[ -]?)?(?:totals?|totale|totaal|sum|summe|gesamt)"
+_TOTAL = rf"(?i)^\s*{_SUM}(?:\s*[:(].*|\s*)$"
+MEAN = r"(?i)^\s*(?:average|mean)(?:\s*[:(].*|\s*)$"
+_OF_A_GROUP = rf"{_TOTAL}|{MEAN}|\s(?:sub-?)?total:?\s*$|^\s*(?:sub-?)?total\s"
 
 
 def _filled(row: Row) -> int:
@@ -59,6 +59,12 @@ def _is_heading(rows: Sequence[Row], place: int) -> bool:
     return bool(cells) and not any(map(_is_figure, cells))
 
 
+def _recurs(rows: Sequence[Row], place: int) -> bool:
+    """Return whether any of a row's cells comes again below it, as levels do and names do not."""
+    cells = {(column, cell) for column, cell in enumerate(rows[place]) if cell}
+    return any(cells.intersection(enumerate(row)) for row in rows[place + 1 :])
+
+
 def usual_width(rows: Sequence[Row]) -> int:
     """Return the commonest number of cells among rows that are more than a title."""
     counts = Counter(len(row) for row in rows if _filled(row) > 1) or Counter(map(len, rows))
@@ -74,23 +80,32 @@ def header_of(rows: Sequence[Row]) -> int:
         later = range(place + 1, min(place + 13, len(rows)))
         starts = [own for own in later if filled[own] and not filled[own - 1]]
         fuller = [own for own in later if filled[own] > filled[place]][:1]
+        padded = not _filled(rows[place][-1:])
         better = any(
             filled[own] >= filled[place]
-            and (_is_heading(rows, own) or len(rows[place]) < width - 1)
+            and (
+                _is_heading(rows, own)
+                or len(rows[place]) < width - 1
+                or (padded and own in starts and filled[own] > filled[place])
+            )
             for own in (*starts, *fuller)
         )
         if not better:
             found = place
             break
-    cells = _under_figures(rows, found)
-    if cells and all(map(_is_figure, cells)):
-        if found and filled[found - 1] and len(rows[found - 1]) == width:
-            return found - 1  # most of the names are empty
-        if len(set(cells)) < len(cells) or any(re.search(r"\d[.,]\d", cell) for cell in cells):
-            raise FileError(
-                "its first row looks like data, not like column names. Add names, or use "
-                f"{option('header_row', '0')} for none, or 1 if those are the names"
-            )
+    cells, above = _under_figures(rows, found), rows[found - 1] if found else ()
+    numeric = bool(cells) and all(map(_is_figure, cells))
+    if (
+        len(above) == width
+        and _filled(above if numeric else above[1:])
+        and (numeric or _recurs(rows, found))
+    ):
+        return found - 1  # most of the names are empty
+    if numeric and (len(set(cells)) < len(cells) or any(re.search(r"\d[.,]\d", c) for c in cells)):
+        raise FileError(
+            "its first row looks like data, not like column names. Add names, or use "
+            f"{option('header_row', '0')} for none, or 1 if those are the names"
+        )
     return found
 
 
@@ -143,9 +158,9 @@ def _is_note(row: Row, above: Sequence[Row], regular: bool) -> bool:
     if not data or _is_figure(text) or text in BLANK_WORDS:
         return False
     apart = any(not _filled(own) for own in above[data[-1] :])
-    prose = (
-        len(text.split()) > 2 or text[0] in "#*`(" or bool(re.search(r"(?i): |\d rows?\b", text))
-    )
+    wordy = any(len((above[place][column] or "").split()) > 1 for place in data) and regular
+    prose = len(text.split()) > 2 and not wordy
+    prose |= text[0] in "#*`(" or bool(re.search(r"(?i): |\d rows?\b", text))
     alone = _filled(row) == 1 and not any(cell for place in data for cell in above[place][:column])
     if not regular:
         return prose or apart or alone
@@ -165,18 +180,34 @@ def _footer(tail: Cells) -> int:
 
 
 def _totals(cells: Cells, at_end: bool) -> pl.Series:
-    """Mark the rows that are labelled as totals and have no other text, or that come last."""
+    """Mark the rows that are labelled as totals, and have no other text."""
     height, places = len(cells), set[int]()
     text = [c for c in cells.table if c.dtype == pl.String and c.null_count() < height]
     wordy = [c for c in text if not any(map(_is_figure, c.head(500).drop_nulls().head(5)))]
     for column in text[:2] if cells.table.width > 1 else ():
         if others := [c for c in wordy if c is not column]:
             bare = _empty_places(others, height)
-            places |= set(bare.filter(column.gather(bare).str.contains(_TOTAL)))
+            places |= set(bare.filter(column.gather(bare).str.contains(_OF_A_GROUP)))
         if at_end and column.tail(2).str.contains(_TOTAL).any():
-            labelled = set(column.str.contains(_TOTAL).arg_true())
-            places |= labelled if min(labelled - places, default=height) >= height - 2 else set()
+            labelled = set(column.str.contains(_TOTAL).arg_true()) - places
+            words = {(c[place] or "").strip().title() for c in others for place in labelled}
+            last = min(labelled, default=height) >= height - 2
+            places |= labelled if last and words <= {*BLANK_WORDS, "All"} else set()
     return _marked(pl.Series(sorted(places), dtype=pl.Int64), height)
+
+
+def without_headers(cells: Cells, header: Row, findings: Findings) -> Cells:
+    """Leave out rows that repeat the header, as in files that were joined."""
+    named = [(column, name) for column, name in zip(cells.table, header, strict=True) if name]
+    again = pl.repeat(len(named) > 1, len(cells), eager=True)
+    for column, name in sorted(named, key=lambda pair: pair[0].dtype == pl.String):
+        if column.dtype != pl.String or not (again := again & column.eq_missing(name)).any():
+            return cells
+    if not again.any():
+        return cells
+    where = place_of(cells.lines, again.arg_true()[0])
+    findings.notes.append(f"Left out the names where they come again, first{where}.")
+    return cells[~again]
 
 
 def _checked(cells: Cells, scoring: bool, at_end: bool, reading: Reading) -> Cells:

@@ -1,6 +1,6 @@
 """Reading a table to score, by the kinds that a tree knows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -32,10 +32,10 @@ class Scoring:
         path: PathLike,
         reading: Reading,
         columns: list[Column],
-        fractions: frozenset[str] = frozenset(),
+        scales: Mapping[str, str] = {},
     ) -> None:
-        """`fractions` are the columns that the tree only cuts between -1 and 1."""
-        self._opened, self._reading, self._fractions = Opened(path, reading), reading, fractions
+        """`scales` is "fraction" for a column only cut within ±1, and "number" if only beyond."""
+        self._opened, self._reading, self._scales = Opened(path, reading), reading, scales
         self._columns, self._searched = columns, False
 
     def _guesses(self, cells: Cells) -> dict[str, kinds.Guess]:
@@ -56,6 +56,27 @@ class Scoring:
                 ]
                 self._opened.findings.evidence = agreed(others) | self._opened.findings.evidence
 
+    def _on_scale(self, values: pl.Series, cells: Cells) -> pl.Series:
+        """Make sure that percentages mean what they did in training. A sheet keeps 12% as 0.12."""
+        name, percent = values.name, self._reading.percent
+        scale = self._scales.get(closest(name, self._scales))
+        if scale == "fraction" and not percent:
+            if (values.abs() > 1).any() and cells.table[name].str.ends_with("%").any():
+                raise DataError(
+                    f"Column {name!r} holds percentages, but the tree cuts it between -1 and 1. "
+                    f"Say whether 12% is 0.12 or 12, as with {option('percent', 'fraction')}."
+                )
+        elif scale == "number" and percent != "fraction" and cells.stored is not None:
+            shares = (values.abs() <= 1).all() and (values % 1 != 0).any()
+            if shares and percent:
+                return (values * 100).round(10)
+            if shares:
+                raise DataError(
+                    f"Column {name!r} lies between -1 and 1, but the tree cuts it beyond. If 0.12 "
+                    f"stands for 12%, use {option('percent', 'number')}; if not, use fraction."
+                )
+        return values
+
     def _values(self, cells: Cells) -> pl.DataFrame:
         guesses, table, findings = self._guesses(cells), cells.table, self._opened.findings
         if not self._searched and any(len(guess.attempts) > 1 for guess in guesses.values()):
@@ -68,17 +89,7 @@ class Scoring:
                 raise DataError(
                     f"{fault} Correct it, or leave it blank with {option('blanks', 'WORD')}."
                 )
-            doubtful = (
-                name in self._fractions
-                and not self._reading.percent
-                and (attempt.values.abs() > 1).any()
-            )
-            if doubtful and table[name].str.ends_with("%").any():
-                raise DataError(
-                    f"Column {name!r} holds percentages, but the tree cuts it between -1 and 1. "
-                    f"Say whether 12% is 0.12 or 12, as with {option('percent', 'fraction')}."
-                )
-            table = table.with_columns(attempt.values.alias(name))
+            table = table.with_columns(self._on_scale(attempt.values.alias(name), cells))
         if self._reading.blanks:
             table = table.with_columns(
                 without(c, self._reading.blanks) for c in table if c.dtype == pl.String
@@ -107,14 +118,12 @@ def scoring_for(
     tree: Any, path: PathLike, reading: Reading, more: Sequence[Column] = ()
 ) -> Scoring:
     """Open a file by the columns that a tree tests, and some more."""
-    nodes, columns, large = tree.nodes, tree.schema.columns, set[int]()
-    for node in (~nodes.is_leaf).nonzero()[0].tolist():
-        record = nodes.records[node]
+    nodes, columns, beyond = tree.nodes, tree.schema.columns, dict[str, set[bool]]()
+    for record in nodes.records[~nodes.is_leaf & (nodes.records["n_terms"] == 0)]:
         cuts = nodes.keys[record["keys_at"] : record["keys_at"] + record["n_keys"]]
-        large |= set(nodes.tested_at(node)) if record["n_terms"] or (abs(cuts) > 1).any() else set()
-    fractions = frozenset(
-        columns[c].name for c in nodes.columns if c not in large and columns[c].kind == "numeric"
-    )
-    return Scoring(
-        path, reading, [*(columns[position] for position in nodes.columns), *more], fractions
-    )
+        if (column := columns[record["column"]]).kind == "numeric":
+            beyond.setdefault(column.name, set()).update((abs(cuts) > 1).tolist())
+    scales = {
+        name: "number" if any(own) else "fraction" for name, own in beyond.items() if len(own) == 1
+    }
+    return Scoring(path, reading, [*(columns[place] for place in nodes.columns), *more], scales)

@@ -312,7 +312,8 @@ def grow(
     """Grow from a node, and say so if that added nothing."""
     builder = session.work
     before = builder.tree.n_nodes
-    builder.grow(_address(session, at), levels=levels, **_chosen(settings))
+    if proof := builder.grow(_address(session, at), levels=levels, **_chosen(settings)):
+        return str(proof)
     if builder.tree.n_nodes != before or builder.tree.nodes.terms:
         return None
     if (

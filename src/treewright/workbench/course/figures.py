@@ -9,6 +9,7 @@ import polars as pl
 from treewright.arrays import Array
 from treewright.building.builder import Builder
 from treewright.building.state import Moment
+from treewright.errors import collecting
 from treewright.learn.appraise import cell_stats
 from treewright.learn.pruning.risks import impurities
 from treewright.schema import level_of
@@ -63,7 +64,8 @@ class Figures:
     def smallest(self) -> int:
         """The fewest nodes in a tree that fits the training rows."""
         builder = self.tables.builder("small")
-        builder.grow()
+        with collecting():  # on a hard table, the goal is the smallest that was found
+            builder.grow(algorithm="smallest", time_limit=3)
         return builder.tree.n_nodes
 
     def __call__(self, name: str, of: str) -> str:

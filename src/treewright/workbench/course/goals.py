@@ -78,7 +78,7 @@ def keep(attempt: Attempt) -> None:
     """Note the scores of a tree that fits the training rows, to compare others with."""
     builder, record = attempt.builder, attempt.record
     if record.sets != (roles := builder._moment.state.roles):
-        record.sets, record.kept = roles, []
+        record.sets, record.kept, record.reached = roles, [], min(record.reached, 1)
     if not _held(attempt) and not _fits(attempt):
         wrong = builder.performance()["incorrect"]
         own = (builder.tree.n_nodes, wrong[0], wrong[1])
@@ -102,7 +102,8 @@ def _pruned(attempt: Attempt) -> str:
         return "The algorithm has been pruning. Press Reset, and prune by hand first."
     if now < was or (now == best and builder.tree.n_nodes < max(start.tree.n_nodes, fewest + 1)):
         return ""
-    return f"The tree gets {now:,.0f} holdout rows wrong, and at first it got {was:,.0f}."
+    scores = f"The tree gets {now:,.0f} holdout rows wrong, and at first it got {was:,.0f}."
+    return scores + " A better cut exists." * (best < was)
 
 
 def visiting_order(builder: Builder) -> list[Address]:

@@ -86,6 +86,13 @@ def _estimates(attempt: Attempt, knob: str) -> Readout:
     return [["scored by", "accuracy", "95% interval"], training, *rows]
 
 
+def _equations(attempt: Attempt, knob: str) -> Readout:
+    tree = attempt.builder.tree
+    rules = tree.rules().to_table()["prediction"].to_list() if tree.nodes.terms else []
+    listed = [[f"Leaf {place}: {text}"] for place, text in enumerate(rules, 1)]
+    return [["The equations"], *listed] if listed else []
+
+
 def _winners(attempt: Attempt, knob: str) -> Readout:
     moment = attempt.builder._moment
     nodes = moment.nodes
@@ -102,5 +109,6 @@ READOUTS: dict[str, Callable[[Attempt, str], Readout]] = {
     "chance": _chance,
     "mistakes": _mistakes,
     "estimates": _estimates,
+    "equations": _equations,
     "winners": _winners,
 }

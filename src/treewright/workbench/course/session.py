@@ -114,7 +114,7 @@ class Course(Session):
 
     def _shown(self, page: Page) -> dict[str, Any]:
         figures, parts = self.attempt.figures, page.parts
-        if page.id == "fit" and self.tables.numeric:  # the best cut is not always the one needed
+        if page.id == "fit" and self.tables.needs_editor:
             parts = structs.replace(parts, scores=None, side="Edit split")
 
         def paragraphs(text: str) -> list[list[Span]]:

@@ -93,6 +93,12 @@ class Tables:
                 f"has {classes:,}. Choose another with --target."
             )
 
+    @property
+    def needs_editor(self) -> bool:
+        """Whether the smallest tree may need other splits than each column's best."""
+        others = self._table.drop(*self._labels, self.target)
+        return any(c.has_nulls() or c.dtype.is_numeric() or c.dtype.is_temporal() for c in others)
+
     @cached_property
     def numeric(self) -> list[str]:
         """The columns of numbers in the exercises' table."""
@@ -118,7 +124,7 @@ class Tables:
         return self._on(self._table.drop(self._labels[1:]))
 
     def _with_blanks(self, seed: int) -> Builder:
-        lost = self._table["District"].clone().scatter([2, 5, 7], None)
+        lost = self._table["District"].clone().scatter([0, 1, 8], None)
         return self._on(self._table.drop(self._labels).with_columns(lost))
 
     def _flowers(self, seed: int) -> Builder:

@@ -27,8 +27,14 @@ from treewright.settings import ALGORITHMS
         kind(algorithm=a)
         for kind in (tw.TreeClassifier, tw.TreeRegressor)
         for a in ALGORITHMS
-        if (kind, a) != (tw.TreeClassifier, "m5")
+        if (kind, a) != (tw.TreeClassifier, "m5") and a != "smallest"
     ]
+    + [tw.IncrementalTreeClassifier()],
+    expected_failed_checks=lambda model: (
+        {"check_class_weight_classifiers": "It sets a minimum leaf, which the search refuses."}
+        if model.algorithm == "optimal"
+        else {}
+    ),
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

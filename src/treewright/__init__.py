@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from treewright.errors import SuspectColumnWarning as SuspectColumnWarning
     from treewright.errors import TreewrightError as TreewrightError
     from treewright.errors import TreewrightWarning as TreewrightWarning
+    from treewright.estimators import IncrementalTreeClassifier as IncrementalTreeClassifier
     from treewright.estimators import RuleClassifier as RuleClassifier
     from treewright.estimators import TreeClassifier as TreeClassifier
     from treewright.estimators import TreeRegressor as TreeRegressor
@@ -32,6 +33,7 @@ _HOMES = {
     "DataError": "errors",
     "Evaluation": "evaluation.report",
     "FileError": "errors",
+    "IncrementalTreeClassifier": "estimators",
     "RuleClassifier": "estimators",
     "Rules": "ruleset",
     "SettingError": "errors",

@@ -1,6 +1,7 @@
 """The scikit-learn estimators. Their parameters are the fields of `Settings`."""
 
 import warnings
+from dataclasses import fields
 from typing import Any, Self, cast
 
 import numpy as np
@@ -12,14 +13,32 @@ from sklearn.utils.validation import check_is_fitted
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode
+from treewright.files import PathLike, replacing
+from treewright.incremental import state
+from treewright.incremental.changes import Change, changes
+from treewright.incremental.learner import Learner
 from treewright.learn.assemble import importances
 from treewright.learn.plan import criterion_of
 from treewright.learn.predict import Arrivals
 from treewright.learn.search import criterion_code
 from treewright.rules.rule import Firing
 from treewright.ruleset import Rules, learn_rules
-from treewright.settings import ClassSettings, RuleSettings, Settings, check
+from treewright.schema import Schema
+from treewright.settings import (
+    ClassSettings,
+    IncrementalSettings,
+    RuleSettings,
+    Settings,
+    check,
+    described,
+)
 from treewright.tree import Tree
+
+
+def _check_target(y: Any) -> None:
+    if not hasattr(y, "columns") and getattr(y, "shape", ())[1:] == (1,):
+        message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
+        warnings.warn(message, DataConversionWarning, stacklevel=3)
 
 
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
@@ -31,15 +50,15 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         """Learn a tree from a table, its target and, optionally, a weight for each row."""
         settings = cast(Settings, self)
         check(settings)
-        if not hasattr(y, "columns") and getattr(y, "shape", ())[1:] == (1,):
-            message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
-            warnings.warn(message, DataConversionWarning, stacklevel=2)
-        data = encode(X, y, sample_weight, settings)
-        self._learn(data, settings)
-        self.n_features_in_ = len(data.schema.columns)
+        _check_target(y)
+        self._learn(encode(X, y, sample_weight, settings), settings)
+        return self._knowing(self.tree_.schema)
+
+    def _knowing(self, schema: Schema) -> Self:
+        self.n_features_in_ = len(schema.columns)
         self.__dict__.pop("feature_names_in_", None)
-        if data.schema.named:
-            self.feature_names_in_ = np.array(data.schema.names, object)
+        if schema.named:
+            self.feature_names_in_ = np.array(schema.names, object)
         return self
 
     def _learn(self, data: Dataset, settings: Settings) -> None:
@@ -101,6 +120,62 @@ class TreeClassifier(ClassifierMixin, ClassSettings, _TreeEstimator):  # type: i
     def predict_proba(self, X: Any) -> Array:
         """Return each row's probability of each of `classes_`."""
         return self._route(X).values(self.tree_.schema)
+
+
+class IncrementalTreeClassifier(IncrementalSettings, TreeClassifier):
+    """A tree that takes its rows in batches, and is always the tree of all the rows so far.
+
+    >>> import treewright as tw
+    >>> iris, model = tw.example("iris"), tw.IncrementalTreeClassifier()
+    >>> for batch in (iris[:100], iris[100:]):
+    ...     model = model.partial_fit(batch.drop("species"), batch["species"])
+    >>> model.classes_.tolist()
+    ['setosa', 'versicolor', 'virginica']
+    """
+
+    def _add(self, learner: Learner, X: Any, y: Any, sample_weight: Any) -> Self:
+        _check_target(y)
+        before = learner.tree
+        self.tree_ = learner.add(X, y, sample_weight, type(self).__name__)
+        self._learner, self._before = learner, before
+        return self._knowing(self.tree_.schema)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Forget any earlier rows, and learn from these."""
+        return self._add(Learner(self._settings()), X, y, sample_weight)
+
+    def _settings(self) -> ClassSettings:
+        check(self)
+        return ClassSettings(**{own.name: getattr(self, own.name) for own in fields(self)})
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add some rows. `classes` is not needed: any batch may bring new ones."""
+        learner, settings = getattr(self, "_learner", None), self._settings()
+        if learner is None or described(settings) != described(learner.settings):
+            store, tree = (learner.store, learner.tree) if learner else (None, None)
+            learner = Learner(settings, store, tree)
+        return self._add(learner, X, y, sample_weight)
+
+    @property
+    def changes_(self) -> list[Change]:
+        """How the last batch changed the tree."""
+        tree = self._fitted()
+        return [] if self._before is None else changes(self._before, tree)
+
+    def save_state(self, path: PathLike) -> None:
+        """Write the settings and every row so far. To share the model, use `tree_.save`."""
+        self._fitted()
+        with replacing(path) as stream:
+            state.write(self._learner, stream)
+
+    @classmethod
+    def load_state(cls, path: PathLike) -> Self:
+        """Go on from what `save_state`, or `treewright update`, wrote."""
+        learner = state.read(path)
+        model = cls(**vars(learner.settings))
+        assert learner.tree is not None
+        model._learner, model._before, model.tree_ = learner, None, learner.tree
+        return model._knowing(model.tree_.schema)
 
 
 class RuleClassifier(ClassifierMixin, RuleSettings, _TreeEstimator):  # type: ignore[misc]

@@ -81,7 +81,7 @@ def _are_class_weights(value: Any) -> bool:
     return isinstance(value, str) and value == "balanced"
 
 
-ALGORITHMS = ("auto", "cart", "c45", "id3", "chaid", "m5", "optimal", "smallest")
+ALGORITHMS = ("auto", "cart", "c45", "id3", "chaid", "m5", "optimal", "smallest", "incremental")
 SPLITS = ("binary", "multiway", "merged", "groups", "threshold", "intervals", "three_way", "linear")
 PRUNING = ("none", "teacher", "cost_complexity", "pessimistic", "reduced_error", "mdl")
 MISSING = ("learn", "branch", "majority", "impute", "fractional")
@@ -229,6 +229,13 @@ class RuleSettings(ClassSettings):
 
     algorithm: str = setting(one_of(*ALGORITHMS), "The preset of the tree.", "c45")
     conflicts: str = setting(one_of("order", "vote"), "How rules that differ are settled.", "order")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class IncrementalSettings(ClassSettings):
+    """How to learn a tree from rows that come in batches."""
+
+    algorithm: str = setting(one_of(*ALGORITHMS), "The preset of the tree.", "incremental")
 
 
 DECLARED = {declared.name: declared for declared in fields(ClassSettings)}

@@ -53,14 +53,20 @@ class Tree:
         """What a search for the best tree established. A file keeps it as text, in `about`."""
 
     @staticmethod
+    def _of_settings(
+        nodes: Nodes, schema: Schema, settings: Settings, proof: Proof | None = None
+    ) -> "Tree":
+        about = described(settings) | ({"search": str(proof)} if proof else {})
+        tree = Tree(nodes, schema, about, getattr(settings.start, "banned", ()))
+        tree.proof = proof
+        return tree
+
+    @staticmethod
     def _learned(data: "Dataset", settings: Settings) -> "Tree":
         from treewright.learn.fit import fit_and_advise
 
         nodes, proof = fit_and_advise(data, settings)
-        about = described(settings) | ({"search": str(proof)} if proof else {})
-        tree = Tree(nodes, data.schema, about, getattr(settings.start, "banned", ()))
-        tree.proof = proof
-        return tree
+        return Tree._of_settings(nodes, data.schema, settings, proof)
 
     @property
     def banned(self) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Splits set side by side: the candidates of a node, and a given split against the best."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -10,26 +10,17 @@ from treewright.building.state import Moment
 from treewright.building.working import Working, working
 from treewright.errors import SettingError
 from treewright.export.sentences import sentence
-from treewright.export.text import branch_words
-from treewright.export.words import brief, words
+from treewright.export.text import branch_texts
+from treewright.export.words import brief
 from treewright.learn.appraise import Appraisal, Counts, Scores, appraise
 from treewright.learn.candidates import stability
-from treewright.model.condition import Or
 from treewright.model.nodes import Address
-from treewright.model.outline import Outline
 from treewright.model.paths import path_to
-from treewright.model.split import Split, split_at, walk
-from treewright.schema import Schema
+from treewright.model.split import split_at
 from treewright.settings import require, whole
 
 SAMPLES = 50
 MOST_SAMPLES = 10_000
-
-
-def branch_texts(split: Split, schema: Schema, wording: Callable[[Or], str] = words) -> list[str]:
-    """Word each branch of a split as the printed tree would."""
-    steps = list(walk(Outline.stump(split).nodes(schema), schema))
-    return [branch_words(step, wording)[0] for step in steps[1:]]
 
 
 def stabilities(

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from treewright import __version__
-from treewright.cli import deploying, terminal
+from treewright.cli import deploying, terminal, updating
 from treewright.cli.flags import parse_settings, with_reading, with_settings
 from treewright.cli.options import (
     Browser,
@@ -282,4 +282,5 @@ def show(
         print_tree(tree, depth)
 
 
+app.add_typer(updating.app)
 app.add_typer(deploying.app)

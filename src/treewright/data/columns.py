@@ -28,7 +28,7 @@ class Numbers:
     integers: Array | None = None
     """The values that are not blank, where they came as integers."""
 
-    def take(self, rows: Array) -> "Numbers":
+    def take(self, rows: Array | slice) -> "Numbers":
         """Return some rows."""
         values = self.values[rows]
         return replace(
@@ -58,7 +58,7 @@ class Labels:
     """Whether the user gave the list, so that its order and its unused labels count."""
     ordered: bool = False
 
-    def take(self, rows: Array) -> "Labels":
+    def take(self, rows: Array | slice) -> "Labels":
         """Return some rows."""
         return replace(self, codes=self.codes[rows])
 

@@ -173,7 +173,7 @@ class Surprises:
             warn(f"Some values were read as the one level that each can mean: {found}.")
 
 
-def _positions(frame: Frame, schema: Schema, wanted: Sequence[int], owner: str) -> Sequence[int]:
+def positions_in(frame: Frame, schema: Schema, wanted: Sequence[int], owner: str) -> Sequence[int]:
     """Return where in a table each of the wanted columns is."""
     if frame.names is not None:
         places = {name: place for place, name in enumerate(frame.names)}
@@ -205,7 +205,7 @@ def match(
 
     What was not as in training is noted in `surprises`, or else warned of.
     """
-    positions = _positions(frame, schema, wanted, owner)
+    positions = positions_in(frame, schema, wanted, owner)
     if frame.block is not None and all(schema.columns[c].kind == "numeric" for c in wanted):
         return Matrix(frame.block.T, frame.n_rows)
     columns: list[Array | None] = [None] * len(schema.columns)

@@ -7,7 +7,8 @@ from typing import Literal, TypeAlias
 from treewright.export.words import amount, equation, label, printable, quoted, term_words, words
 from treewright.model.condition import InPolygon, InSet, Interval, IsBlank, NotInSet, Or
 from treewright.model.nodes import MEAN, SQUARES, WEIGHT, Nodes, Remark
-from treewright.model.split import Step, walk
+from treewright.model.outline import Outline
+from treewright.model.split import Split, Step, walk
 from treewright.schema import Schema, level_of
 
 Role: TypeAlias = Literal["frame", "condition", "outcome", "detail", "note"]
@@ -150,3 +151,9 @@ def lines(nodes: Nodes, schema: Schema, max_depth: int | None = None) -> Iterato
 def text(nodes: Nodes, schema: Schema, max_depth: int | None = None) -> str:
     """Return a tree as plain text."""
     return "\n".join("".join(part for _, part in line) for line in lines(nodes, schema, max_depth))
+
+
+def branch_texts(split: Split, schema: Schema, wording: Callable[[Or], str] = words) -> list[str]:
+    """Word each branch of a split as the printed tree would."""
+    steps = list(walk(Outline.stump(split).nodes(schema), schema))
+    return [branch_words(step, wording)[0] for step in steps[1:]]

@@ -5,7 +5,7 @@ from typing import Any
 
 from treewright.arrays import Array
 from treewright.kernels.histogram import KEPT, MERGED, OPENED, Histograms, dropped_bits, pieces_in
-from treewright.kernels.jit import inline, kernel
+from treewright.kernels.jit import helper, inline, kernel
 from treewright.kernels.machine import choose
 from treewright.kernels.scan import APART, fill, places, sides, tie_margin
 from treewright.kernels.score import (
@@ -102,6 +102,30 @@ def _add_number(table: Table, place: int, bounds: Array) -> None:
         )
 
 
+@helper
+def bound_cells(table: Table, rules: Rules, bounds: Array, highest: Array) -> None:
+    """Find the `highest` gain that a cut in or beside each cell can have. `bounds` is room."""
+    fill(highest, 0.0)
+    first_place, end_place = places(table, rules)
+    for place in range(first_place, end_place if table.cells > 0 else first_place):
+        apart = 0.0
+        if place == APART:
+            apart = branch_gain(
+                rules.criterion, table, table.cells, table.cells, 1.0, table.cells + 1
+            )
+        fill(bounds, apart)
+        if rules.criterion == VARIANCE:
+            _add_number(table, place, bounds)
+        else:
+            for s in range(1, table.width):
+                if rules.criterion == ENTROPY:
+                    _add_class(ENTROPY, table, s, place, bounds)
+                else:
+                    _add_class(rules.criterion, table, s, place, bounds)
+        for i in range(len(bounds)):
+            highest[i] = _larger(highest[i], bounds[i])
+
+
 @kernel
 def decide_fates(
     tables: Tables,
@@ -120,25 +144,7 @@ def decide_fates(
     for t in range(len(tables.node)):
         table, node, column = table_at(tables, t), tables.node[t], tables.column[t]
         bounds, highest = room[0, : table.cells], room[1, : table.cells]
-        fill(highest, 0.0)
-        first_place, end_place = places(table, rules)
-        for place in range(first_place, end_place if table.cells > 0 else first_place):
-            apart = 0.0
-            if place == APART:
-                apart = branch_gain(
-                    rules.criterion, table, table.cells, table.cells, 1.0, table.cells + 1
-                )
-            fill(bounds, apart)
-            if rules.criterion == VARIANCE:
-                _add_number(table, place, bounds)
-            else:
-                for s in range(1, table.width):
-                    if rules.criterion == ENTROPY:
-                        _add_class(ENTROPY, table, s, place, bounds)
-                    else:
-                        _add_class(rules.criterion, table, s, place, bounds)
-            for i in range(len(bounds)):
-                highest[i] = _larger(highest[i], bounds[i])
+        bound_cells(table, rules, bounds, highest)
         bar, cell, fetch = bars[t] - 4 * tie_margin(table, rules), 0, 0
         totals = histograms.totals[node, column]
         finer = 8 - dropped_bits(totals)

@@ -15,7 +15,8 @@ MOST_NODES = 20_000_000
 _FIRST_ROOM = 512
 
 
-def _enlarged(array: Array, size: int) -> Array:
+def enlarged(array: Array, size: int) -> Array:
+    """Return an array with zeros after it."""
     larger = np.zeros((size, *array.shape[1:]), array.dtype)
     larger.reshape(-1).view(np.uint8)[: array.nbytes] = array.reshape(-1).view(np.uint8)
     return larger
@@ -62,9 +63,9 @@ class Draft:
             )
         if self.n_nodes + nodes > len(self.records):
             for name in ("records", "stats", "sizes", "mixed", "places", "limits"):
-                setattr(self, name, _enlarged(getattr(self, name), 2 * (self.n_nodes + nodes)))
+                setattr(self, name, enlarged(getattr(self, name), 2 * (self.n_nodes + nodes)))
         if self.n_keys + keys > len(self.keys.keys):
-            self.keys = Keys(*(_enlarged(array, 2 * (self.n_keys + keys)) for array in self.keys))
+            self.keys = Keys(*(enlarged(array, 2 * (self.n_keys + keys)) for array in self.keys))
 
     def split(
         self, search: Search, shape: str, tables: Tables, found: Array, branch: Array, ids: Array
@@ -93,3 +94,26 @@ class Draft:
         self.keys.keys[at], self.keys.above[at], self.keys.targets[at] = weights, weights, columns
         self.records["n_terms"][node], self.records["column"][node] = len(columns), columns[0]
         self.n_keys = at.stop
+
+    def add_keys(self, keys: Array, targets: Array) -> int:
+        """Add keys whose cuts are placed already, and return where they start."""
+        self._reserve(0, len(keys))
+        at = slice(self.n_keys, self.n_keys + len(keys))
+        self.keys.keys[at], self.keys.above[at], self.keys.targets[at] = keys, keys, targets
+        self.n_keys = at.stop
+        return int(at.start)
+
+    def adopt(self, nodes: Array, records: Array, keys: Array, targets: Array) -> None:
+        """Put the trees of a forest, whose roots come first, in the place of some nodes."""
+        roots, own = len(nodes), records.copy()
+        self._reserve(len(own) - roots, 0)
+        places = np.append(nodes, np.arange(self.n_nodes, self.n_nodes + len(own) - roots))
+        own["keys_at"] += self.add_keys(keys, targets)
+        own["first"], own["parent"] = places[own["first"]], places[own["parent"]]
+        for name in ("parent", "depth", "share"):
+            own[name][:roots] = self.records[name][nodes]
+        top = np.arange(len(own))
+        while (top >= roots).any():
+            top = np.where(top >= roots, records["parent"][top], top)
+        own["depth"][roots:] += own["depth"][top[roots:]]
+        self.records[places], self.n_nodes = own, self.n_nodes + len(own) - roots

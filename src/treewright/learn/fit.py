@@ -39,7 +39,7 @@ def _draws_at_random(settings: Settings) -> bool:
 
 
 def _grown(data: Dataset, plan: Plan) -> Nodes:
-    nodes = grow_for_costs(data, plan)
+    nodes = grow_for_costs(data, plan) if plan.grown is None else plan.grown
     return collapse(nodes, data.schema.target) if plan.quinlan else nodes
 
 

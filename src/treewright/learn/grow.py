@@ -33,14 +33,21 @@ _SORTED_CELLS = 4_000_000
 _NO_LIMITS = np.empty((0, 2))
 
 
-def grow(data: Dataset, plan: Plan, samples: Sequence[Pieces] = ()) -> Nodes:
+def grow(
+    data: Dataset, plan: Plan, samples: Sequence[Pieces] = (), depths: Array | None = None
+) -> Nodes:
     """Grow a tree on some rows, without pruning it.
 
-    Given samples of the rows, grow one tree on each, all together; their roots come first.
+    Given samples of the rows, grow one tree on each, all together; their roots come first,
+    and `depths` says how far down they already are.
     """
     growth = _Growth(data, plan, samples)
+    if depths is not None:
+        growth.draft.records["depth"][: len(depths)] = depths
     search, draft, waiting = growth.search, growth.draft, growth.first_frontier()
-    if waiting and binned.suits(search, int(draft.sizes[0])):
+    # Binning goes through the whole table, which a small part of it would not repay.
+    worthwhile = depths is None or 4 * draft.sizes[0] > data.matrix.n_rows
+    if waiting and worthwhile and binned.suits(search, int(draft.sizes[0])):
         waiting = growth.exhaust(binned.Binned.of(search, draft, waiting[0]))
     if waiting:
         small = Frontier.joined(waiting)

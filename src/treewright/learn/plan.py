@@ -52,6 +52,8 @@ class Plan:
     """How many columns each node draws at random to choose from."""
     top: Nodes | None = None
     """Splits to start from. Growth goes on from their leaves, except those that are fixed."""
+    grown: Nodes | None = None
+    """The tree that growth would give, if it is known, so that only pruning is left."""
     one_level: bool = False
     """Whether growth stops after splitting the leaves that it starts from."""
     every_column: bool = False
@@ -73,6 +75,7 @@ _PRESETS = {
     "id3": Plan("entropy", "values", "threshold", "branch"),
     "chaid": Plan("chi2", "merged", "merged", "learn", min_leaf=5, significance=0.05),
     "m5": Plan("variance", "groups", "threshold", "learn", "m5", min_leaf=2, max_leaves=256),
+    "incremental": Plan("gini", "groups", "threshold", "learn", "mdl"),
     "optimal": Plan("gini", "groups", "threshold", "learn"),
     "smallest": Plan("entropy", "values", "threshold", "learn"),
 }

@@ -29,7 +29,7 @@ MAKERS: tuple[str, ...] = (
     "rules",
     "scikit-learn",
 )
-MAKERS += ("optimal", "smallest")
+MAKERS += ("optimal", "smallest", "incremental")
 """Who can make a split: someone unknown, a person, or an algorithm."""
 
 HAND = MAKERS.index("hand")

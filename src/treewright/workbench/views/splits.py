@@ -6,6 +6,7 @@ from typing import Any
 from treewright.building import choices
 from treewright.building.given import Wish, granted
 from treewright.building.state import Moment
+from treewright.export.text import branch_texts
 from treewright.export.words import brief
 from treewright.learn.appraise import Appraisal
 from treewright.model.nodes import Address
@@ -17,7 +18,7 @@ MOST_LISTED = 200
 def _shown(
     moment: Moment, result: Appraisal, criterion: str, positive: int | None
 ) -> dict[str, Any]:
-    labels = choices.branch_texts(result.split, moment.schema, brief)
+    labels = branch_texts(result.split, moment.schema, brief)
     branches = zip(labels, figures(result.stats, positive), strict=True)
     return {
         "column": result.split.column,

@@ -155,8 +155,9 @@ def in_onnx(tree, table):
         for own in session.get_inputs()
         for column in [table[own.name]]
     }
-    predicted, *chances, leaves = session.run(None, feed)
-    columns = dict(
-        zip(chance_names(tree), np.transpose(chances[0]) if chances else [], strict=True)
+    found = dict(
+        zip([own.name for own in session.get_outputs()], session.run(None, feed), strict=True)
     )
-    return pl.DataFrame({"prediction": predicted.tolist(), **columns, "leaf": leaves})
+    predicted, chances = found.pop("prediction"), found.pop("probabilities", np.empty((0, 0)))
+    columns = dict(zip(chance_names(tree), chances.T, strict=True))
+    return pl.DataFrame({"prediction": predicted.tolist(), **columns, **found})

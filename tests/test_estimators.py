@@ -29,7 +29,19 @@ from treewright.settings import ALGORITHMS
         for a in ALGORITHMS
         if (kind, a) != (tw.TreeClassifier, "m5") and a != "smallest"
     ]
-    + [tw.IncrementalTreeClassifier()],
+    + [tw.IncrementalTreeClassifier(), tw.DisjunctClassifier(population=20, generations=5)]
+    + [
+        kind(n_estimators=10)
+        for kind in (tw.ForestClassifier, tw.ForestRegressor, tw.AdaBoostClassifier)
+    ]
+    + [
+        kind(n_estimators=20)
+        for kind in (tw.GradientBoostingClassifier, tw.GradientBoostingRegressor)
+    ]
+    + [
+        kind(algorithm="cart", max_iter=20)
+        for kind in (tw.EntropyNetClassifier, tw.FuzzyTreeClassifier)
+    ],
     expected_failed_checks=lambda model: (
         {"check_class_weight_classifiers": "It sets a minimum leaf, which the search refuses."}
         if model.algorithm == "optimal"

@@ -20,3 +20,10 @@ def ranges(starts: Array, sizes: Array) -> Array:
     packed = offsets(sizes)
     indices: Array = np.arange(packed[-1]) + (starts - packed[:-1]).repeat(sizes)
     return indices
+
+
+def softmax(scores: Array) -> Array:
+    """Return each row's shares, which go as e to its scores."""
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+    shares: Array = powers / powers.sum(axis=1, keepdims=True)
+    return shares

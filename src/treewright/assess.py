@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from treewright.data.encode import encode, encode_like
+from treewright.ensemble_settings import HybridSettings
 from treewright.errors import SettingError
 from treewright.evaluation.compare import (
     Candidate,
@@ -15,10 +16,10 @@ from treewright.evaluation.compare import (
 )
 from treewright.evaluation.report import Evaluation
 from treewright.evaluation.trials import Design, plain_settings
+from treewright.fitted import Fitted
 from treewright.settings import ClassSettings, RuleSettings, Settings, check
-from treewright.tree import Tree
 
-Model: TypeAlias = Settings | Tree
+Model: TypeAlias = Settings | Fitted[Any]
 
 
 def _named(models: Model | Sequence[Model] | Mapping[str, Model]) -> dict[str, Model]:
@@ -28,20 +29,27 @@ def _named(models: Model | Sequence[Model] | Mapping[str, Model]) -> dict[str, M
         named = {}
         listed: Any = models if isinstance(models, list | tuple) else [models]
         for place, model in enumerate(listed, 1):
-            name = name_of(plain_settings(model)) if isinstance(model, Settings) else "tree"
+            name = (
+                name_of(plain_settings(model))
+                if isinstance(model, Settings)
+                else type(model).__name__.lower()
+            )
             named[f"{name} ({place})" if name in named else name] = model
     kinds = {
         (
-            isinstance(m, Tree),
-            bool(len(m.classes)) if isinstance(m, Tree) else isinstance(m, ClassSettings),
+            isinstance(m, Fitted),
+            bool(len(m.classes)) if isinstance(m, Fitted) else isinstance(m, ClassSettings),
         )
         for m in named.values()
     }
-    if any(isinstance(model, RuleSettings) for model in named.values()):
-        raise SettingError("evaluate scores trees. For rules, use scikit-learn's cross_validate.")
-    if len(kinds) != 1 or not all(isinstance(model, Settings | Tree) for model in named.values()):
+    if any(isinstance(model, RuleSettings | HybridSettings) for model in named.values()):
         raise SettingError(
-            "evaluate takes a TreeClassifier, a TreeRegressor or a Tree, or a list or dict of "
+            "evaluate scores trees and ensembles. "
+            "For rules and hybrids, use scikit-learn's cross_validate."
+        )
+    if len(kinds) != 1 or not all(isinstance(model, Settings | Fitted) for model in named.values()):
+        raise SettingError(
+            "evaluate takes an estimator, a Tree or an Ensemble, or a list or dict of "
             f"several of one kind, not {models!r}."
         )
     return named
@@ -79,9 +87,9 @@ def evaluate(
         raise SettingError("test must be (X, y) or (X, y, sample_weight).")
     candidates, finished = {}, {}
     for name, model in _named(models).items():
-        if isinstance(model, Tree):
-            given = encode_like(model.schema, model.nodes.columns, X, y, sample_weight)
-            finished[name] = Finished(model.nodes, given)
+        if isinstance(model, Fitted):
+            given = encode_like(model.schema, model._model.columns, X, y, sample_weight)
+            finished[name] = Finished(model._model, given)
             continue
         settings = plain_settings(model)
         check(settings)

@@ -1,10 +1,14 @@
 """Telling whoever is waiting how far long work has come."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 Listener = Callable[[float], None]
+
+_PATIENCE = 0.7
+"""Seconds of work before a bar is shown."""
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
@@ -37,3 +41,29 @@ def part(start: float, end: float) -> Iterator[None]:
     outer = _listener.get()
     with watching(outer and (lambda done: outer(start + done * (end - start)))):
         yield
+
+
+@contextmanager
+def bar(label: str, wanted: bool) -> Iterator[None]:
+    """Show a bar on standard error, or in a notebook, if a block of work turns out to be long."""
+    if not wanted:
+        yield
+        return
+    from rich.console import Console  # noqa: PLC0415
+    from rich.progress import Progress  # noqa: PLC0415
+
+    console = Console(stderr=True)
+    shown = Progress(console=console, transient=console.is_terminal, redirect_stdout=False)
+    task, due = shown.add_task(label, total=1), time.monotonic() + _PATIENCE
+
+    def update(done: float) -> None:
+        shown.update(task, completed=done)
+        if time.monotonic() > due:
+            shown.start()
+
+    try:
+        with watching(update):
+            yield
+    finally:
+        if shown.live.is_started:
+            shown.stop()

@@ -13,6 +13,7 @@ from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.errors import DataError, counted
 from treewright.evaluation.compare import Finished, on_test_rows
+from treewright.evaluation.price import verdict
 from treewright.evaluation.report import Evaluation
 from treewright.export.plan import Exported
 from treewright.export.segments import positive_of, segment_table
@@ -47,6 +48,7 @@ class Evidence:
     unit: float = 1.0
     caveats: Sequence[str] = ()
     steps: Sequence[str] = ()
+    price: Evaluation | None = None
 
 
 def _tag(name: str, text: object, style: str = "") -> str:
@@ -238,6 +240,28 @@ def _makers(tree: Tree, where: dict[int, str]) -> str:
     )
 
 
+def _price(price: Evaluation | None) -> list[str]:
+    if price is None:
+        return []
+    scores = {
+        "Accuracy": ("accuracy", ".1%"),
+        "AUC": ("auc", ".3f"),
+        "Brier score": ("brier", ".3f"),
+    }
+    scores |= {"Cost per row": ("cost", ",.4g"), "RMSE": ("rmse", ",.4g"), "R²": ("r2", ".3f")}
+    scores["Leaves"] = "leaves", ",.0f"
+    shown = {h: own for h, own in scores.items() if getattr(price.models[0], own[0]) is not None}
+    rows = (
+        (model.name, *(format(getattr(model, name), style) for name, style in shown.values()))
+        for model in price.models
+    )
+    about = "A forest and boosting, which nobody can read, learned from the same rows and columns."
+    return [
+        _tag("p", f"{about} All are scored on the {price.method}. {verdict(price)}"),
+        _table(["Model", *(f"#{head}" for head in shown)], rows),
+    ]
+
+
 def _settings(tree: Tree) -> str:
     target, names = tree.schema.target, tree.schema.names
     rows = [(name, text) for name, text in tree.about.items() if name != HELD_OUT]
@@ -292,6 +316,7 @@ def page(tree: Tree, evidence: Evidence, positive: Any, title: str | None) -> st
         "The tree": _pictures(tree, where),
         "Segments": _segments(tree, positive_of(tree.nodes, tree.schema, positive), evidence),
         "Evaluation": scores or [_tag("p", missing, "caveat")],
+        "The price of readability": _price(evidence.price),
         "Rules": _rules(tree),
         "Who chose each split": [_makers(tree, where)],
         "Settings": [_settings(tree)],
@@ -319,7 +344,9 @@ def page(tree: Tree, evidence: Evidence, positive: Any, title: str | None) -> st
     )
 
 
-def tree_report(tree: Tree, rows: Dataset | None, positive: Any, title: str | None) -> str:
+def tree_report(
+    tree: Tree, rows: Dataset | None, price: Evaluation | None, positive: Any, title: str | None
+) -> str:
     """Return the report of a tree, with an evaluation on any rows that are given."""
     if rows is None:
         return page(tree, Evidence(), positive, title)
@@ -331,4 +358,9 @@ def tree_report(tree: Tree, rows: Dataset | None, positive: Any, title: str | No
     caveats = [
         "The evaluation is on the rows that the tree learned from, so it is too good."
     ] * seen
-    return page(tree, Evidence([result], None if seen else stats, caveats=caveats), positive, title)
+    return page(
+        tree,
+        Evidence([result], None if seen else stats, caveats=caveats, price=price),
+        positive,
+        title,
+    )

@@ -238,7 +238,12 @@ class IncrementalSettings(ClassSettings):
     algorithm: str = setting(one_of(*ALGORITHMS), "The preset of the tree.", "incremental")
 
 
-DECLARED = {declared.name: declared for declared in fields(ClassSettings)}
+def declared_in(settings: Any) -> dict[str, Field[Any]]:
+    """Return the settings that a user may give, by name."""
+    return {declared.name: declared for declared in fields(settings) if declared.init}
+
+
+DECLARED = declared_in(ClassSettings)
 
 
 def require(name: str, value: Any, allowed: Allowed) -> None:
@@ -264,7 +269,7 @@ def read_setting(declared: Field[Any], text: str, shown_as: str) -> Any:
 
 def check(settings: Any) -> None:
     """Refuse any setting whose value is not allowed."""
-    for declared in fields(settings):
+    for declared in declared_in(settings).values():
         if (value := getattr(settings, declared.name)) is not declared.default:
             require(declared.name, value, declared.metadata["allowed"])
 
@@ -292,12 +297,14 @@ def settings_of(chosen: Mapping[str, Any], classify: bool) -> Settings:
 
 
 def described(settings: Settings) -> dict[str, str]:
-    """Return the algorithm, and each other setting that shapes the tree and was changed."""
+    """Return the algorithm or ensemble, and each setting that shapes it and was changed."""
     changed = {
         declared.name: "a given tree" if declared.name == "start" else str(value)
         for declared in fields(settings)
         if (value := getattr(settings, declared.name)) is not None
-        and declared.name != "n_jobs"
+        and declared.name not in ("n_jobs", "verbose")
         and repr(value) != repr(declared.default)
     }
+    if method := getattr(settings, "method", None):
+        return {"ensemble": method, **changed}
     return {"algorithm": settings.algorithm, **changed}

@@ -10,15 +10,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from treewright.arrays import Array
-from treewright.errors import TreewrightError, counted
+from treewright.errors import SettingError, TreewrightError, counted
 from treewright.export.text import text
 from treewright.files import PathLike, contents, written
+from treewright.fitted import Fitted
 from treewright.model import file
 from treewright.model.file import HELD_OUT
 from treewright.model.nodes import Nodes
 from treewright.model.proof import Proof
 from treewright.model.split import Split, split_at
-from treewright.parallel import GRAIN, thread_count
+from treewright.parallel import thread_count
 from treewright.schema import Schema
 from treewright.settings import ClassSettings, Settings, described, require, settings_of, whole
 
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 _MOST_DRAWN = 200
 
 
-class Tree:
+class Tree(Fitted["Arrivals"]):
     """A fitted decision tree. It is an immutable value and holds no training rows.
 
     Wherever rows are taken, they may be a pandas, Polars or Arrow table, a NumPy array, a list
@@ -47,8 +48,8 @@ class Tree:
         about: Mapping[str, str] | None = None,
         banned: tuple[str, ...] = (),
     ) -> None:
-        self._nodes, self._schema, self._about = nodes, schema, dict(about or {})
-        self._banned = banned
+        super().__init__(schema, about)
+        self._nodes, self._banned = nodes, banned
         self.proof: Proof | None = None
         """What a search for the best tree established. A file keeps it as text, in `about`."""
 
@@ -73,11 +74,6 @@ class Tree:
         """The columns that a person ruled out. They stay out when learning starts from here."""
         return self._banned
 
-    @property
-    def about(self) -> dict[str, str]:
-        """How the tree was made: its settings, and any later steps."""
-        return dict(self._about)
-
     def _after(self, nodes: Nodes, step: str) -> "Tree":
         about = {
             name: text for name, text in self._about.items() if name not in (HELD_OUT, "search")
@@ -89,11 +85,6 @@ class Tree:
     def nodes(self) -> Nodes:
         """The nodes as read-only arrays."""
         return self._nodes
-
-    @property
-    def schema(self) -> Schema:
-        """The columns, with their kinds and levels, and the target."""
-        return self._schema
 
     @property
     def n_nodes(self) -> int:
@@ -110,10 +101,9 @@ class Tree:
         """The most tests on the way to a leaf."""
         return int(self._nodes.records["depth"][-1])
 
-    @cached_property
-    def classes(self) -> Array:
-        """The classes, in the order of the columns of `predict_proba`. Empty for numbers."""
-        return self._schema.target.labels
+    @property
+    def _model(self) -> Nodes:
+        return self._nodes
 
     @cached_property
     def _decisions(self) -> Array:
@@ -126,31 +116,12 @@ class Tree:
         owner: str = "the tree",
         surprises: "Surprises | None" = None,
     ) -> "Arrivals":
-        from treewright.data.frames import frame_of
-        from treewright.data.match import match
         from treewright.learn.predict import route
 
-        frame = frame_of(rows)
-        threads = thread_count(n_jobs) if frame.n_rows * 8 > GRAIN else 1
-        return route(
-            self._nodes,
-            match(frame, self._schema, self._nodes.columns, threads, owner, surprises),
-            threads,
-        )
+        return route(self._nodes, *self._matched(rows, n_jobs, owner, surprises))
 
-    def _predicted(self, arrivals: "Arrivals") -> Array:
-        predictions = arrivals.predictions(self._schema, self._decisions)
-        return self.classes.take(predictions) if len(self.classes) else predictions
-
-    def predict(self, rows: Any, *, n_jobs: int | None = None) -> Array:
-        """Return each row's class or number."""
-        return self._predicted(self._route(rows, n_jobs))
-
-    def predict_proba(self, rows: Any, *, n_jobs: int | None = None) -> Array:
-        """Return each row's probability of each of `classes`."""
-        if not len(self.classes):
-            raise TreewrightError("This tree predicts numbers, not classes. Use predict.")
-        return self._route(rows, n_jobs).values(self._schema)
+    def _chosen(self, answers: "Arrivals") -> Array:
+        return answers.predictions(self._schema, self._decisions)
 
     def apply(self, rows: Any, *, n_jobs: int | None = None) -> Array:
         """Return the number of each row's leaf, as printed. A spread row gets its main leaf."""
@@ -276,11 +247,24 @@ class Tree:
         path: PathLike | None = None,
         positive: Any = None,
         title: str | None = None,
+        training: tuple[Any, ...] | None = None,
     ) -> str:
-        """Return a report as one HTML page, with an evaluation on any rows that are given."""
+        """Return a report as one HTML page, with an evaluation on any rows that are given.
+
+        With `training=(X, y)`, the tree is set beside a forest and boosting on those other rows.
+        """
+        from treewright.evaluation.price import price_on
         from treewright.reporting import tree_report
 
-        return written(tree_report(self, self._encoded(X, y, sample_weight), positive, title), path)
+        rows, price = self._encoded(X, y, sample_weight), None
+        if training is not None:
+            if rows is None or not (isinstance(training, tuple) and len(training) in (2, 3)):
+                raise SettingError("training must be (X, y), and needs held-out rows beside it.")
+            test = X, y, sample_weight
+            price = price_on(
+                self._nodes, self._schema, self._banned, training, test, thread_count(None)
+            )
+        return written(tree_report(self, rows, price, positive, title), path)
 
     def to_table(self) -> "pl.DataFrame":
         """Return one row for each node, in the order in which the tree is printed."""
@@ -302,10 +286,6 @@ class Tree:
     def from_json(content: str) -> "Tree":
         """Read what `to_json` returns."""
         return _from_bytes(content.encode(), "The text")
-
-    def save(self, path: PathLike) -> None:
-        """Write the tree to a JSON file that `load` reads."""
-        written(self.to_json(), path)
 
     def __str__(self) -> str:
         return self.to_text()
@@ -343,8 +323,8 @@ def _from_bytes(content: bytes, name: str) -> Tree:
     return Tree(*file.decode(content, name))
 
 
-def load(path: PathLike) -> Tree:
-    """Read a tree that `Tree.save` or `treewright fit -o` wrote. No code in a file is ever run."""
+def load_tree(path: PathLike) -> Tree:
+    """Read a file that must hold one tree."""
     return _from_bytes(contents(path), str(path))
 
 

@@ -362,6 +362,10 @@ class Builder:
         """Return the full report on the holdout rows."""
         return outputs.evaluation(self._moment, HOLDOUT, self.positive)
 
+    def price_of_readability(self) -> Evaluation:
+        """Return the tree beside a forest and boosting, all scored on the holdout rows."""
+        return outputs.price(self._moment, self.positive)
+
     def open_test(self) -> Evaluation:
         """Unseal the test set, and return the full report on it. Undo does not seal it again."""
         result = outputs.evaluation(self._moment, TEST, self.positive)
@@ -378,11 +382,19 @@ class Builder:
         """As `Tree.export`, but the segments have their holdout figures."""
         return written(outputs.exported(self._moment, self._positive, format, options), path)
 
-    def report(self, path: PathLike | None = None, *, title: str | None = None) -> str:
-        """Return the tree's report as HTML, with the held-out scores and the steps."""
+    def report(
+        self, path: PathLike | None = None, *, title: str | None = None, price: bool | None = None
+    ) -> str:
+        """Return the tree's report as HTML, with the held-out scores and the steps.
+
+        It has the `price` of readability if that is quick to find, unless told otherwise.
+        """
         steps = [step.summary for step in self._steps[1 : self._position + 1]]
         return written(
-            outputs.report(self._moment, steps, self._edits_since_test, self.positive, title), path
+            outputs.report(
+                self._moment, steps, self._edits_since_test, self.positive, title, price
+            ),
+            path,
         )
 
     def _to_bytes(self) -> bytes:

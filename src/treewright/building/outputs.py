@@ -1,6 +1,7 @@
 """A builder's evaluations, exports and report, which also know the held-out rows."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from treewright.building.roles import HOLDOUT, ROLES, TEST
@@ -8,6 +9,7 @@ from treewright.building.segments import segments
 from treewright.building.state import Moment
 from treewright.errors import SettingError, counted
 from treewright.evaluation.compare import Finished, on_test_rows
+from treewright.evaluation.price import is_quick, rivals
 from treewright.evaluation.report import Evaluation
 from treewright.export.sheets import as_csv, as_xlsx
 from treewright.reporting import Evidence, page
@@ -36,6 +38,31 @@ def evaluation(moment: Moment, role: int, positive: Any) -> Evaluation:
     )
 
 
+def _rivals_key(moment: Moment) -> Hashable:
+    return moment.state.roles, moment.schema, moment.state.banned
+
+
+def has_price(moment: Moment) -> bool:
+    """Return whether the price of readability can be had at once, or nearly."""
+    ready = is_quick(moment.counted) or _rivals_key(moment) in moment.pool.rivals
+    return ready and len(moment.holdout) > 0
+
+
+def price(moment: Moment, positive: Any) -> Evaluation:
+    """Return the tree beside a forest and boosting, on the holdout rows."""
+    pool, key = moment.pool, _rivals_key(moment)
+    if len(moment.holdout) == 0:
+        raise SettingError("There are no holdout rows. Give the Builder holdout=0.2.")
+    if (found := pool.rivals.get(key)) is None:
+        found = rivals(moment.counted, moment.state.banned, pool.seed, pool.threads)
+        pool.rivals = {key: found}
+    every = pool.everything(moment.schema, range(len(moment.schema.columns)))
+    rows = replace(every, pieces=moment.holdout.pieces)
+    models = {"tree": moment.nodes, **found}
+    finished = {name: Finished(model, rows) for name, model in models.items()}
+    return on_test_rows(finished, positive, pool.threads, "holdout set")
+
+
 def exported(
     moment: Moment, positive: int | None, name: str, options: dict[str, Any]
 ) -> str | bytes:
@@ -52,6 +79,7 @@ def report(
     edits_since_test: int | None,
     positive: Any,
     title: str | None,
+    priced: bool | None,
 ) -> str:
     """Return the report, with the evaluation of each open set."""
     roles = [HOLDOUT] * bool(len(moment.holdout)) + [TEST] * (edits_since_test is not None)
@@ -61,5 +89,6 @@ def report(
         moment.unit,
         caveats(moment, edits_since_test),
         steps,
+        price(moment, positive) if (has_price(moment) if priced is None else priced) else None,
     )
     return page(moment.tree, evidence, positive, title)

@@ -3,7 +3,7 @@
 The training rows are encoded alone, so no level, bin or blank of another row can reach the tree.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -22,6 +22,7 @@ from treewright.data.target import looks_like_classes
 from treewright.errors import DataError, SettingError
 from treewright.kernels.divide import Pieces
 from treewright.kernels.matrix import Matrix
+from treewright.model.committee import Model
 from treewright.parallel import thread_count
 from treewright.schema import LEVELLED, Column, Schema
 from treewright.settings import TASK, require, settings_of
@@ -72,6 +73,8 @@ class Pool:
         pieces = Pieces(kept.astype(np.uint32), values, rows.weights)
         self.usable = Dataset(Schema(self.target, ()), Matrix([], table.n_rows), pieces, declared)
         self.places, self.pieces_of = Places(), lru_cache(4)(self._pieces_of)
+        self.rivals: dict[Hashable, dict[str, Model]] = {}
+        """The forest and the boosting that were learned last, by their rows and columns."""
         self._encoded = lru_cache(2)(self._encode)
         self._matched = lru_cache(self.frame.n_columns + 8)(self._match)
 

@@ -8,7 +8,7 @@ import typer
 
 from treewright import __version__
 from treewright.cli import deploying, terminal, updating
-from treewright.cli.flags import parse_settings, with_reading, with_settings
+from treewright.cli.flags import compared, with_ensembles, with_reading, with_settings
 from treewright.cli.options import (
     Browser,
     Data,
@@ -54,7 +54,7 @@ def start(
 
 
 @app.command()
-@with_settings
+@with_ensembles
 @with_reading
 def fit(
     data: Data = None,
@@ -73,8 +73,9 @@ def fit(
     reading: dict[str, Any],
 ) -> None:
     """Learn a tree from a table, and print it with a held-out score."""
-    from treewright.cli.display import print_tree, readable_depth, summary
+    from treewright.cli.display import print_model, summary
     from treewright.cli.inputs import read_job
+    from treewright.ensembles import learned
     from treewright.evaluation.compare import quick
     from treewright.model.file import HELD_OUT
     from treewright.tree import Tree
@@ -83,30 +84,29 @@ def fit(
     job = read_job(data, example, target, task, weight, drop or [], chosen, reading)
     rows, settings, _ = candidate = job.candidate(chosen)
     with terminal.working("Growing"):
-        tree = Tree._learned(rows, settings)
+        model = learned(rows, settings)
     if output is not None:
-        tree.save(output)
-    score &= not (tree.proof and tree.proof.stopped == "interrupt")
+        model.save(output)
+    proof = model.proof if isinstance(model, Tree) else None
+    score &= not (proof and proof.stopped == "interrupt")
     with terminal.working("Scoring"):
-        result = quick(candidate._replace(nodes=tree.nodes)) if score else None
+        result = quick(candidate._replace(model=model._model)) if score else None
     if output is not None and result is not None:
-        Tree(tree.nodes, tree.schema, tree.about | {HELD_OUT: result.headline()}, tree.banned).save(
-            output
-        )
+        model._noting({HELD_OUT: result.headline()}).save(output)
     if json:
         saved = output and str(output)
         terminal.show_json(
-            {"rows": len(rows), "model": saved, "evaluation": result, **summary(tree)}
+            {"rows": len(rows), "model": saved, "evaluation": result, **summary(model)}
         )
         return
-    task = counted(len(tree.classes), "class") if job.classify else "a number"
-    size = f"{counted(len(rows), 'row')}, {counted(len(tree.schema.columns), 'column')}"
+    task = counted(len(model.classes), "class") if job.classify else "a number"
+    size = f"{counted(len(rows), 'row')}, {counted(len(model.schema.columns), 'column')}"
     terminal.say(f"{job.name}: {size}. Predicting {job.y.name!r} as {task}.", "")
-    print_tree(tree, readable_depth(tree))
-    if tree.n_leaves == 1 and settings.algorithm == "auto" and rows.pieces.y.std() > 0:
+    print_model(model, None, readable=True)
+    if model.n_leaves == 1 and settings.algorithm == "auto" and rows.pieces.y.std() > 0:
         terminal.say("No split does better than chance. To fit every row, use --algorithm id3.")
-    if tree.proof is not None and tree.proof.proven:
-        terminal.say(str(tree.proof))
+    if proof is not None and proof.proven:
+        terminal.say(str(proof))
     if result is not None:
         terminal.show([[("strong", result.headline())]])
     if output is not None:
@@ -114,7 +114,7 @@ def fit(
 
 
 @app.command()
-@with_settings
+@with_ensembles
 @with_reading
 def evaluate(
     paths: Annotated[
@@ -142,7 +142,8 @@ def evaluate(
     compare: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="SETTINGS", help='Also score these, as in "c45 max-depth=3". Repeatable.'
+            metavar="SETTINGS",
+            help='Also score these, as in "c45 max-depth=3" or "forest". Repeatable.',
         ),
     ] = None,
     positive: Positive = None,
@@ -156,9 +157,9 @@ def evaluate(
     """Score settings on held-out rows, or a saved tree on a table."""
     from treewright.cli.inputs import read_job, read_rows
     from treewright.data.encode import encode_like
+    from treewright.ensembles import load
     from treewright.evaluation import compare as comparing
     from treewright.evaluation.trials import Design
-    from treewright.tree import load
 
     model, data = (paths[:-1], paths[-1]) if paths else ([], None)
     if model:
@@ -168,16 +169,18 @@ def evaluate(
                 "A saved tree is scored on one whole table, with no settings or folds. "
                 "Give MODEL DATA, with at most --target, --weight and --positive."
             )
-        tree = load(str(model[0]))
-        given = read_rows(str(data), tree, reading, target, weight)
-        rows = encode_like(tree.schema, tree.nodes.columns, *given)
-        result = comparing.on_test_rows({"tree": comparing.Finished(tree.nodes, rows)}, positive)
+        saved = load(str(model[0]))
+        given = read_rows(str(data), saved, reading, target, weight)
+        finished = comparing.Finished(
+            saved._model, encode_like(saved.schema, saved._model.columns, *given)
+        )
+        result = comparing.on_test_rows({type(saved).__name__.lower(): finished}, positive)
     elif data is not None and data.suffix == ".json":
         raise SettingError("A saved tree needs rows to be scored on. Give MODEL DATA.")
     else:
         design = Design(method, folds, repeats, holdout, chosen.get("random_state", 0))
         job = read_job(data, example, target, task, weight, drop or [], chosen, reading)
-        listed = [job.candidate(chosen | parse_settings(text)) for text in ["", *(compare or [])]]
+        listed = [job.candidate(compared(chosen, text)) for text in ["", *(compare or [])]]
         candidates = {comparing.name_of(candidate.settings): candidate for candidate in listed}
         with terminal.working("Scoring"):
             if test is None:
@@ -267,19 +270,35 @@ def show(
     subtrees: Annotated[
         bool, typer.Option("--subtrees", help="List the nested subtrees with their size and error.")
     ] = False,
+    member: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Show one tree of an ensemble.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save that tree.")
+    ] = None,
     json: Json = False,
 ) -> None:
-    """Print a saved tree."""
-    from treewright.cli.display import print_subtrees, print_tree, summary
-    from treewright.tree import load
+    """Print a saved tree or ensemble."""
+    from treewright.cli.display import print_model, print_subtrees, summary
+    from treewright.ensembles import Ensemble, load
 
-    tree = load(model)
-    if subtrees:
-        print_subtrees(tree, json)
+    check_output(output, model)
+    shown = load(model)
+    if member is not None:
+        count = len(shown) if isinstance(shown, Ensemble) else 1
+        if member > count:
+            raise SettingError(f"--member must be at most {count:,}, the number of trees.")
+        shown = shown[member - 1] if isinstance(shown, Ensemble) else shown
+    if isinstance(shown, Ensemble) and (subtrees or output or depth is not None):
+        raise SettingError("That is for one tree of the ensemble. Say which with --member.")
+    if output is not None:
+        shown.save(output)
+    if subtrees and not isinstance(shown, Ensemble):
+        print_subtrees(shown, json)
     elif json:
-        terminal.show_json(summary(tree))
+        terminal.show_json(summary(shown))
     else:
-        print_tree(tree, depth)
+        print_model(shown, depth)
 
 
 app.add_typer(updating.app)

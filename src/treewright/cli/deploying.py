@@ -25,7 +25,6 @@ from treewright.export.formats import DIALECTS, FORMATS
 
 if TYPE_CHECKING:
     from treewright.ruleset import Rules
-    from treewright.tree import Tree
 
 app = typer.Typer()
 
@@ -69,7 +68,7 @@ def predict(
 ) -> None:
     """Add a prediction, probabilities and a leaf to each row."""
     from treewright.cli.scoring import score_file
-    from treewright.tree import load
+    from treewright.ensembles import load
 
     check_output(output, model, data)
     score_file(load(model), data, output, json, reasons, reading)
@@ -90,9 +89,9 @@ def drift(
     """Compare new rows with the training rows, leaf by leaf."""
     from treewright.cli.display import print_drift
     from treewright.cli.inputs import read_rows
-    from treewright.tree import load
+    from treewright.tree import load_tree
 
-    tree = load(model)
+    tree = load_tree(model)
     given = read_rows(data, tree, reading, target, weight, needs_target=False)
     print_drift(tree.drift(*given, positive=positive), json)
 
@@ -108,9 +107,9 @@ def _rules_of(
     reading: dict[str, Any],
 ) -> tuple["Rules", tuple[Any, ...]]:
     from treewright.cli.inputs import read_rows
-    from treewright.tree import load
+    from treewright.tree import load_tree
 
-    tree = load(saved)
+    tree = load_tree(saved)
     if data is None:
         if prune or example:
             raise SettingError("Pruning rules needs the training rows. Give MODEL DATA.")
@@ -194,18 +193,16 @@ def rules(
     print_rules(found, rows, unsettled, json)
 
 
-def _tree_and_work(path: Path, data: Path | None) -> tuple["Tree", Any]:
-    """Return the tree of a model file or, with its builder, of a work file."""
+def _work(path: Path, data: Path | None) -> Any:
+    """Return the builder of a work file, and None for any other file."""
     from treewright.files import contents
     from treewright.model.file import WORK_FORMAT, format_of
-    from treewright.tree import load
 
     if format_of(contents(path))[0] != WORK_FORMAT:
-        return load(path), None
+        return None
     from treewright.building.builder import Builder
 
-    builder = Builder.load(path, data)
-    return builder.tree, builder
+    return Builder.load(path, data)
 
 
 @app.command()
@@ -246,6 +243,8 @@ def export(
     ] = False,
 ) -> None:
     """Write a tree as SQL, Python, PMML, ONNX, a picture, or a table of segments."""
+    from treewright.ensembles import load
+
     check_output(output, model)
     endings = {own.suffix: name for name, own in FORMATS.items()}
     form = form or named or endings.get(output.suffix.lower() if output else "")
@@ -260,9 +259,10 @@ def export(
         "positive": positive,
     }
     options = {name: value for name, value in given.items() if value is not None}
-    tree, builder = _tree_and_work(model, None)
+    builder = _work(model, None)
+    found = builder.tree if builder else load(model)
     _deliver(
-        (tree.unspread() if unspread else builder or tree).export(form, None, **options), output
+        (found.unspread() if unspread else builder or found).export(form, None, **options), output
     )
 
 
@@ -281,6 +281,14 @@ def report(
         typer.Option("--output", "-o", metavar="FILE", help="By default, beside the model."),
     ] = None,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The heading.")] = None,
+    training: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A tree's training rows, to set it beside ensembles."),
+    ] = None,
+    price: Annotated[
+        bool | None,
+        typer.Option(help="Set saved work beside ensembles; by default, if that is quick."),
+    ] = None,
     target: Target = None,
     weight: Weight = None,
     positive: Positive = None,
@@ -288,15 +296,25 @@ def report(
 ) -> None:
     """Write a report for a manager or an auditor, as one HTML file."""
     from treewright.cli.inputs import read_rows
+    from treewright.tree import load_tree
 
     output = output or model.with_name(
         f"{model.stem.removesuffix('.tree').removesuffix('.work')}.report.html"
     )
-    check_output(output, model, data)
-    tree, builder = _tree_and_work(model, data)
-    if builder is not None:
+    check_output(output, model, data, training)
+    if (builder := _work(model, data)) is not None:
         builder.positive = builder.positive if positive is None else positive
-        _deliver(builder.report(title=title), output)
+        _deliver(builder.report(title=title, price=price), output)
         return
-    rows = read_rows(data, tree, reading, target, weight) if data else ()
-    _deliver(tree.report(*rows, positive=positive, title=title), output)
+    tree = load_tree(model)
+    if (price or training) and not (data and training):
+        raise SettingError(
+            "To set a tree beside ensembles, give held-out DATA and --training FILE."
+        )
+    rows, learned = (
+        read_rows(path, tree.schema if training else tree, reading, target, weight) if path else ()
+        for path in (data, training)
+    )
+    with terminal.working("Reporting"):
+        page = tree.report(*rows, positive=positive, title=title, training=learned or None)
+    _deliver(page, output)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from treewright.cli import terminal
+from treewright.ensembles import Ensemble
 from treewright.errors import counted
 from treewright.export.records import node_records
 from treewright.export.text import lines
@@ -17,16 +18,18 @@ if TYPE_CHECKING:
 _MOST_LINES = 400
 
 
-def summary(tree: Tree) -> dict[str, Any]:
-    """Return a tree as JSON would hold it."""
-    return {
-        "target": tree.schema.target.name,
-        "classes": tree.schema.target.classes,
-        "n_leaves": tree.n_leaves,
-        "n_nodes": tree.n_nodes,
-        "depth": tree.depth,
-        "nodes": node_records(tree.nodes, tree.schema),
-    }
+def summary(model: Tree | Ensemble) -> dict[str, Any]:
+    """Return a tree or an ensemble as JSON would hold it."""
+    target = model.schema.target
+    shared = {"target": target.name, "classes": target.classes, "n_leaves": model.n_leaves}
+    if isinstance(model, Ensemble):
+        return shared | {
+            "ensemble": model.method,
+            "n_trees": len(model),
+            "importances": model.importances,
+        }
+    nodes = node_records(model.nodes, model.schema)
+    return shared | {"n_nodes": model.n_nodes, "depth": model.depth, "nodes": nodes}
 
 
 def readable_depth(tree: Tree) -> int | None:
@@ -36,8 +39,12 @@ def readable_depth(tree: Tree) -> int | None:
     return max(int(tree.nodes.records["depth"][_MOST_LINES]) - 1, 1)
 
 
-def print_tree(tree: Tree, depth: int | None) -> None:
-    """Print a tree, or its top levels, and its size."""
+def print_model(tree: Tree | Ensemble, depth: int | None, readable: bool = False) -> None:
+    """Print a tree, or its top levels, and its size; or what an ensemble is made of."""
+    if isinstance(tree, Ensemble):
+        terminal.say(*str(tree).splitlines(), "")
+        return
+    depth = readable_depth(tree) if readable else depth
     terminal.show(lines(tree.nodes, tree.schema, depth))
     shown = "" if depth is None or depth >= tree.depth else f", shown to depth {depth}"
     terminal.say("", f"{counted(tree.n_leaves, 'leaf')}, depth {tree.depth}{shown}")

@@ -4,14 +4,18 @@ import functools
 import inspect
 import shlex
 from collections.abc import Callable, Mapping
-from dataclasses import Field, fields
+from dataclasses import Field
 from typing import Annotated, Any
 
 import typer
 
+from treewright.ensemble_settings import ENSEMBLES, EXTRA
 from treewright.errors import SettingError, not_among
 from treewright.reading.options import OPTIONS
-from treewright.settings import DECLARED, ClassSettings, Settings, read_setting
+from treewright.settings import DECLARED, ClassSettings, Settings, declared_in, read_setting
+
+_ALL = DECLARED | EXTRA
+_OF_THE_JOB = ("kinds", "class_weight", "costs", "monotonic_cst", "n_jobs", "random_state")
 
 
 def flag_of(name: str) -> str:
@@ -22,39 +26,58 @@ def flag_of(name: str) -> str:
 def parse_setting(name: str, text: str) -> Any:
     """Read a setting as it was typed."""
     if name == "start":
-        from treewright.tree import load  # noqa: PLC0415
+        from treewright.tree import load_tree  # noqa: PLC0415
 
-        return load(text)
-    return read_setting(DECLARED[name], text, flag_of(name))
+        return load_tree(text)
+    return read_setting(_ALL[name], text, flag_of(name))
 
 
 def parse_settings(text: str) -> dict[str, Any]:
-    """Read settings written as `c45 max-depth=3`. A word on its own is the algorithm."""
+    """Read settings written as `c45 max-depth=3`. A lone word is the algorithm or the ensemble."""
     try:
         words = shlex.split(text)
     except ValueError:
         raise SettingError(f"{text!r} has a quote that is not closed.") from None
     chosen = {}
     for word in words:
-        typed, value = word.split("=", 1) if "=" in word else ("algorithm", word)
+        lone = "ensemble" if word in ENSEMBLES else "algorithm"
+        typed, value = word.split("=", 1) if "=" in word else (lone, word)
         name = typed.lstrip("-").replace("-", "_")
-        if word.replace("-", "_") in DECLARED:
+        if word.replace("-", "_") in _ALL:
             raise SettingError(f"{word!r} needs a value. Write {word}=VALUE.")
-        if name not in DECLARED:
-            raise SettingError(not_among("setting", typed, DECLARED))
+        if name not in _ALL:
+            raise SettingError(not_among("setting", typed, _ALL))
         chosen[name] = parse_setting(name, value)
     return chosen
 
 
+def compared(chosen: dict[str, Any], text: str) -> dict[str, Any]:
+    """Return a command's settings with some changes. Another kind of model keeps only the job."""
+    changes = parse_settings(text)
+    method = changes.get("ensemble", None if "algorithm" in changes else chosen.get("ensemble"))
+    if method == chosen.get("ensemble"):
+        return chosen | changes
+    return {name: value for name, value in chosen.items() if name in _OF_THE_JOB} | changes
+
+
 def settings_from(chosen: dict[str, Any], classify: bool) -> Settings:
     """Return the settings for a task."""
-    kind = ClassSettings if classify else Settings
-    for name in chosen.keys() - {field.name for field in fields(kind)}:
+    given = dict(chosen)
+    method = given.pop("ensemble", None)
+    kinds = ENSEMBLES[method] if method else (Settings, ClassSettings)
+    kind, known = kinds[classify], declared_in(kinds[1])
+    for name in given.keys() - known:
+        owner = f"--ensemble {method}" if method else "one tree"
+        raise SettingError(
+            f"{flag_of(name)} is not a setting of {owner}. Leave it out, or change --ensemble."
+        )
+    for name in given.keys() - declared_in(kind) if kind else [f"ensemble {method}"]:
         raise SettingError(
             f"{flag_of(name)} is for classes, and the target was taken as numbers. "
             "Leave it out, or add --task classification."
         )
-    return kind(**chosen)
+    assert kind is not None
+    return kind(**given)
 
 
 def _with_flags(
@@ -92,6 +115,11 @@ def _with_flags(
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     """Replace a command's `chosen` parameter by one flag for each setting."""
     return _with_flags(command, "chosen", DECLARED, parse_setting)
+
+
+def with_ensembles(command: Callable[..., None]) -> Callable[..., None]:
+    """Do the same, with the settings of ensembles too."""
+    return _with_flags(command, "chosen", _ALL, parse_setting)
 
 
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:

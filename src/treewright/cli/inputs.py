@@ -14,13 +14,13 @@ from treewright.data.target import looks_like_classes
 from treewright.errors import DataError, SettingError, closest, listing, not_among
 from treewright.evaluation.compare import Candidate
 from treewright.files import PathLike
+from treewright.fitted import Fitted
 from treewright.reading.guessing import load_table
 from treewright.reading.options import reading_of
 from treewright.reading.read import with_text
 from treewright.reading.scoring import Scoring, scoring_for
 from treewright.schema import Column, Schema
 from treewright.settings import TASK, require
-from treewright.tree import Tree
 
 
 class Job(NamedTuple):
@@ -46,7 +46,7 @@ def _column(table: pl.DataFrame, name: str) -> pl.Series:
 
 def read_rows(
     path: PathLike,
-    model: Tree | Schema,
+    model: Fitted[Any] | Schema,
     reading: dict[str, Any],
     target: str | None,
     weight: str | None,
@@ -62,7 +62,7 @@ def read_rows(
     if isinstance(model, Schema):
         opened = Scoring(path, reading_of(reading), [*schema.columns, *more])
     else:
-        opened = scoring_for(model, path, reading_of(reading), more)
+        opened = scoring_for(model._model, schema, path, reading_of(reading), more)
     table = opened.whole()
     for note in opened.notes:
         terminal.complain("note", note)

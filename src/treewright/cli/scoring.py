@@ -15,9 +15,9 @@ from treewright.errors import FileError, SettingError, counted, listing
 from treewright.export.sheets import defused
 from treewright.export.table import prediction_table
 from treewright.files import replacing
+from treewright.fitted import Fitted
 from treewright.reading.options import reading_of
 from treewright.reading.scoring import Scored, scoring_for
-from treewright.tree import Tree
 
 Batches = Iterable[pl.DataFrame]
 
@@ -61,7 +61,7 @@ def _tally(surprises: Surprises) -> Iterator[str]:
 
 
 def score_file(
-    tree: Tree,
+    model: Fitted[Any],
     path: Path,
     output: Path | None,
     as_json: bool,
@@ -78,11 +78,11 @@ def score_file(
         )
     surprises, sizes = Surprises(counts_blanks=True), []
 
-    opened = scoring_for(tree, path, reading_of(reading))
+    opened = scoring_for(model._model, model.schema, path, reading_of(reading))
 
     def scored(batch: Scored) -> pl.DataFrame:
-        cells, arrivals = batch.cells, tree._route(batch.values, None, surprises=surprises)
-        for column in prediction_table(tree.schema, arrivals, reasons):
+        cells, arrivals = batch.cells, model._route(batch.values, None, surprises=surprises)
+        for column in prediction_table(model.schema, arrivals, reasons):
             name = column.name
             while name in cells.columns:
                 name = f"tree_{name}"

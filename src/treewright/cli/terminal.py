@@ -1,9 +1,8 @@
 """Output: coloured on a terminal, plain when piped. Users' text is never read as markup."""
 
 import sys
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -21,8 +20,6 @@ _STYLES = {
     "note": "dim italic",
     "strong": "bold",
 }
-_PATIENCE = 0.7
-"""Seconds of work before progress is shown."""
 
 
 @cache
@@ -68,25 +65,6 @@ def complain(kind: str, message: str) -> None:
     )
 
 
-@contextmanager
-def working(label: str) -> Iterator[None]:
+def working(label: str) -> AbstractContextManager[None]:
     """Show a bar on the terminal if a block of work turns out to be long."""
-    if not sys.stderr.isatty():
-        yield
-        return
-    from rich.progress import Progress  # noqa: PLC0415
-
-    bar = Progress(console=_console(True), transient=True, redirect_stdout=False)
-    task, due = bar.add_task(label, total=1), time.monotonic() + _PATIENCE
-
-    def update(done: float) -> None:
-        bar.update(task, completed=done)
-        if time.monotonic() > due:
-            bar.start()
-
-    try:
-        with progress.watching(update):
-            yield
-    finally:
-        if bar.live.is_started:
-            bar.stop()
+    return progress.bar(label, sys.stderr.isatty())

@@ -10,11 +10,11 @@ from treewright import progress
 from treewright.classes import class_of_interest
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode_like
+from treewright.ensemble.fit import fit_model
 from treewright.evaluation.metrics import Outcomes, scores
 from treewright.evaluation.report import Evaluation
 from treewright.evaluation.trials import Design, folds_of, run, trial_of
-from treewright.learn.fit import fit
-from treewright.model.nodes import Nodes
+from treewright.model.committee import Model
 from treewright.parallel import thread_count
 from treewright.settings import Settings, described
 
@@ -26,26 +26,26 @@ class Candidate(NamedTuple):
 
     data: Dataset
     settings: Settings
-    nodes: Nodes | None = None
+    model: Model | None = None
 
 
 class Finished(NamedTuple):
     """A tree, the rows to test it on, and its training rows if they are at hand."""
 
-    nodes: Nodes
+    model: Model
     test: Dataset
     training: Dataset | None = None
 
 
 def name_of(settings: Settings) -> str:
     """Name some settings by their algorithm and whatever else they change."""
-    algorithm, *changed = described(settings).items()
-    return " ".join([algorithm[1], *(f"{name}={value}" for name, value in changed)])
+    (_, first), *changed = described(settings).items()
+    return " ".join([first, *(f"{name}={value}" for name, value in changed)])
 
 
-def _on_all(nodes: Nodes, trained: Dataset, data: Dataset, n_jobs: int | None) -> Outcomes:
+def _on_all(model: Model, trained: Dataset, data: Dataset, n_jobs: int | None) -> Outcomes:
     return Outcomes(
-        [trial_of(nodes, trained, data, np.arange(len(data)), thread_count(n_jobs))], data
+        [trial_of(model, trained, data, np.arange(len(data)), thread_count(n_jobs))], data
     )
 
 
@@ -79,9 +79,9 @@ def by_resampling(
 ) -> Evaluation:
     """Score settings on the same folds of their rows."""
     folds, outcomes = folds_of(next(iter(candidates.values())).data, design), {}
-    for index, (name, (data, settings, nodes)) in enumerate(candidates.items()):
+    for index, (name, (data, settings, model)) in enumerate(candidates.items()):
         with progress.watching(None):
-            whole = nodes or fit(data, replace(settings, n_jobs=n_jobs))
+            whole = model or fit_model(data, replace(settings, n_jobs=n_jobs))
         with progress.part(index / len(candidates), (index + 1) / len(candidates)):
             held = Outcomes(run(data, settings, folds, n_jobs), data)
         outcomes[name] = held, _on_all(whole, data, data, n_jobs)
@@ -90,9 +90,9 @@ def by_resampling(
 
 def fitted_for(candidate: Candidate, X: Any, y: Any, sample_weight: Any = None) -> Finished:
     """Fit a candidate on all its rows, and encode a test table for the tree."""
-    nodes = fit(candidate.data, candidate.settings)
-    test = encode_like(candidate.data.schema, nodes.columns, X, y, sample_weight)
-    return Finished(nodes, test, candidate.data)
+    model = fit_model(candidate.data, candidate.settings)
+    test = encode_like(candidate.data.schema, model.columns, X, y, sample_weight)
+    return Finished(model, test, candidate.data)
 
 
 def on_test_rows(
@@ -104,10 +104,10 @@ def on_test_rows(
     """Score finished trees on given rows."""
     outcomes = {
         name: (
-            _on_all(nodes, training or test, test, n_jobs),
-            None if training is None else _on_all(nodes, training, training, n_jobs),
+            _on_all(model, training or test, test, n_jobs),
+            None if training is None else _on_all(model, training, training, n_jobs),
         )
-        for name, (nodes, test, training) in trees.items()
+        for name, (model, test, training) in trees.items()
     }
     return _summarised(outcomes, method, False, positive)
 

@@ -1,7 +1,7 @@
 """Fitting on some rows and predicting others, once for each fold of a method."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +10,14 @@ from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.folds import stratified_folds, stratified_holdout
+from treewright.ensemble.fit import fit_model
+from treewright.ensemble.voting import consult
+from treewright.ensemble_settings import ENSEMBLES, EnsembleSettings
 from treewright.errors import SettingError, counted, listing, warn
-from treewright.learn.fit import fit
-from treewright.learn.predict import route
-from treewright.model.nodes import Nodes
+from treewright.model.committee import Model, trees_of
 from treewright.parallel import each, thread_count
 from treewright.schema import Schema, Target
-from treewright.settings import SHARE, ClassSettings, Settings, one_of, require, whole
+from treewright.settings import SHARE, ClassSettings, Settings, declared_in, one_of, require, whole
 
 METHODS = ("cv", "holdout", "loo", "bootstrap")
 MOST_FITS = 10_000
@@ -121,33 +122,35 @@ class Trial(NamedTuple):
     depth: int
 
 
-def _as_learned(schema: Schema, nodes: Nodes) -> Schema:
+def _as_learned(schema: Schema, count: int) -> Schema:
     """Return the schema of test rows without the classes that a tree never met."""
-    target, count = schema.target, nodes.values.shape[1]
+    target = schema.target
     costs = tuple(row[:count] for row in target.costs[:count])
     return Schema(Target(target.name, target.classes[:count], costs), schema.columns)
 
 
-def trial_of(nodes: Nodes, trained: Dataset, tested: Dataset, rows: Array, threads: int) -> Trial:
+def trial_of(model: Model, trained: Dataset, tested: Dataset, rows: Array, threads: int) -> Trial:
     """Predict some rows. Classes that the tree never met get no probability."""
-    arrivals = route(nodes, tested.matrix, threads, tested.pieces.rows[rows])
-    values = arrivals.values(tested.schema)
+    answers = consult(model, tested.schema, tested.matrix, threads, tested.pieces.rows[rows])
+    values, trees = answers.values(tested.schema), trees_of(model)
+    predicted = answers.predictions(_as_learned(tested.schema, values.shape[1]))
     _, y, weight = trained.pieces
     if tested.classify:
         usual = np.bincount(trained.codes, weight, tested.width - 1)[None] / weight.sum()
         values = np.pad(values, ((0, 0), (0, tested.width - 1 - values.shape[1])))
     else:
         usual = np.array([[np.average(y, weights=weight)]])
-    size = int(nodes.is_leaf.sum()), int(nodes.records["depth"][-1])
-    return Trial(
-        rows, values, arrivals.predictions(_as_learned(tested.schema, nodes)), usual, *size
-    )
+    leaves = sum(int(tree.is_leaf.sum()) for tree in trees)
+    depth = max(int(tree.records["depth"][-1]) for tree in trees)
+    return Trial(rows, values, predicted, usual, leaves, depth)
 
 
 def plain_settings(model: Settings) -> Settings:
     """Return a copy of an estimator's settings, without the estimator."""
     kind = ClassSettings if isinstance(model, ClassSettings) else Settings
-    return kind(**{field.name: getattr(model, field.name) for field in fields(kind)})
+    if isinstance(model, EnsembleSettings):
+        kind = ENSEMBLES[model.method][kind is ClassSettings] or kind
+    return kind(**{name: getattr(model, name) for name in declared_in(kind)})
 
 
 def run(data: Dataset, settings: Settings, folds: list[Fold], n_jobs: int | None) -> list[Trial]:
@@ -161,7 +164,7 @@ def run(data: Dataset, settings: Settings, folds: list[Fold], n_jobs: int | None
         train = np.delete(np.arange(len(data)), fold.test) if fold.train is None else fold.train
         with progress.part(len(finished) / len(folds), (len(finished) + 1) / len(folds)):
             trained = data.take(train)
-            trial = trial_of(fit(trained, own), trained, data, fold.test, inner)
+            trial = trial_of(fit_model(trained, own), trained, data, fold.test, inner)
         finished.append(None)
         return trial
 

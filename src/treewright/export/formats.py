@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from treewright.errors import SettingError, TreewrightError, listing, not_among
 
 if TYPE_CHECKING:
-    from treewright.export.plan import Exported
+    from treewright.export.plan import Exported, Panel
 
 
 class Format(NamedTuple):
@@ -43,10 +43,14 @@ DIALECTS = (
 )
 
 
-def export(tree: "Exported", name: str, options: dict[str, Any]) -> str | bytes:
+def export(tree: "Exported | Panel", name: str, options: dict[str, Any]) -> str | bytes:
     """Return a tree in a format."""
     if not isinstance(name, str) or (name := name.lower()) not in FORMATS:
         raise SettingError(not_among("format", name, FORMATS))
+    if hasattr(tree, "committee") and name not in ("sql", "onnx"):
+        raise SettingError(
+            f"An ensemble exports as 'sql' or 'onnx'. Only one tree does as {name!r}."
+        )
     try:
         function = getattr(import_module(f"treewright.export.{FORMATS[name].module}"), name)
     except ModuleNotFoundError as error:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from treewright.arrays import Array
 from treewright.errors import TreewrightError
 from treewright.export.sentences import sentence
+from treewright.model.committee import Committee
 from treewright.model.condition import Interval, Or, Subject
 from treewright.model.nodes import SPREAD, Nodes
 from treewright.model.paths import Path, gathered, path_to, paths
 from treewright.model.split import split_at, subject_at
-from treewright.schema import Column, Schema, is_numeral, level_of
+from treewright.schema import Column, Schema, Target, is_numeral, level_of
 
 TIMES = ("date", "datetime", "time", "duration")
 _EPOCH = datetime(1970, 1, 1)
@@ -44,7 +45,7 @@ class Exported:
         self.decisions = nodes.decisions(schema.target).tolist()
         self.votes: Array = nodes.voting(schema.target).values
         """What is blended to decide a spread row."""
-        self.chance_names = [f"p_{level_of(label)}" for label in self.target.classes]
+        self.chance_names = _chance_names(self.target)
 
     @cached_property
     def paths(self) -> dict[int, Path]:
@@ -84,6 +85,23 @@ class Exported:
                 "Send them down the heaviest branch with tree.unspread() or --unspread, fit with "
                 "missing='learn', or export 'sql' or 'python'.",
             )
+
+
+class Panel:
+    """A committee, as trees to export and what their leaves add."""
+
+    def __init__(self, committee: Committee, schema: Schema) -> None:
+        self.committee, self.schema, self.target = committee, schema, schema.target
+        self.columns = [schema.columns[position] for position in committee.columns]
+        self.chance_names = _chance_names(schema.target)
+        self.trees = [
+            Exported(member, committee.schema_of(index, schema))
+            for index, member in enumerate(committee.members)
+        ]
+
+
+def _chance_names(target: Target) -> list[str]:
+    return [f"p_{level_of(label)}" for label in target.classes]
 
 
 def bounds(test: Interval) -> Iterator[tuple[str, float]]:

@@ -1,6 +1,6 @@
 """A tree as SQL: one flat WHEN for each leaf, and a weighted sum for rows that are spread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import numpy as np
@@ -9,19 +9,21 @@ from treewright.arrays import Array
 from treewright.classes import class_position
 from treewright.errors import SettingError, listing, not_among
 from treewright.export.formats import DIALECTS
-from treewright.export.plan import Exported
+from treewright.export.plan import Exported, Panel
 from treewright.export.sql_terms import Terms, in_groups
+from treewright.export.sql_votes import Totals
 from treewright.settings import one_of, require
 
 OUTPUTS = ("prediction", "probability", "leaf", "action", "select")
 
 _OTHER_NAMES = {"postgresql": "postgres", "t-sql": "tsql", "sqlserver": "tsql", "mssql": "tsql"}
 _MOST_NESTED = 60
+MOST_LEAVES = 100_000
 
 
 class _Query:
-    def __init__(self, tree: Exported, dialect: str) -> None:
-        self.tree, self.terms, self.nodes = tree, Terms(dialect), tree.nodes
+    def __init__(self, tree: Exported, terms: Terms) -> None:
+        self.tree, self.terms, self.nodes = tree, terms, tree.nodes
 
     @cached_property
     def _whens(self) -> dict[int, str]:
@@ -69,31 +71,25 @@ class _Query:
                 sums[node] = f"({in_groups(parts, ' + '.join)})"
         return sums.get(0, "0")
 
-    def _case(self, answer: Callable[[int], str], spread: Callable[[], str]) -> str:
+    def _case(
+        self, answer: Callable[[int], str], spread: Callable[[], str], usual: str | None = None
+    ) -> str:
         if len(self.nodes) == 1:
             return answer(0)
-        lines = [f"  WHEN {when} THEN {answer(leaf)}" for leaf, when in self._whens.items()]
-        return "\n".join(
-            ["CASE", *lines, *([f"  ELSE {spread()}"] if self.nodes.spreads else []), "END"]
+        answers = ((when, answer(leaf)) for leaf, when in self._whens.items())
+        lines = [f"  WHEN {when} THEN {own}" for when, own in answers if own != usual]
+        other = spread() if self.nodes.spreads else usual
+        return (
+            "\n".join(["CASE", *lines, *[f"  ELSE {other}"] * bool(other), "END"])
+            if lines
+            else str(other)
         )
 
-    def _largest(self, amounts: list[str], answers: list[str]) -> str:
-        """Return the answer of the first of the largest amounts."""
-        if len(amounts) == 1:
-            return answers[0]
-        if len(amounts) > 3:
-            pairs = zip(amounts, answers, strict=True)
-            whens = "".join(f"\n    WHEN {amount} THEN {answer}" for amount, answer in pairs)
-            return f"CASE {self.terms.greatest(amounts)}{whens}\n  END"
-        tests = (
-            " AND ".join(f"{amount} >= {other}" for other in amounts[i + 1 :])
-            for i, amount in enumerate(amounts[:-1])
-        )
-        whens = "".join(f"\n    WHEN {test} THEN {answers[i]}" for i, test in enumerate(tests))
-        return f"CASE{whens}\n    ELSE {answers[-1]}\n  END"
+    def numbers(self, values: Array, sparse: bool = False) -> str:
+        """Return a number or an equation, given a row of factors for each node.
 
-    def _numbers(self, values: Array) -> str:
-        """Return a number or an equation, given a row of factors for each node."""
+        If `sparse`, the leaves that say 0 are left to an ELSE.
+        """
         terms = [self.terms.term(term, self.tree.schema) for term in self.nodes.terms]
 
         def total(factors: list[str]) -> str:
@@ -106,6 +102,7 @@ class _Query:
         case = self._case(
             lambda leaf: total([self.terms.number(value) for value in rows[leaf]]),
             lambda: total([self._blend(column) for column in values.T]),
+            "0" if sparse and not self.nodes.spreads else None,
         )
         return self.terms.as_double(case)
 
@@ -113,7 +110,7 @@ class _Query:
         """Return the class or the number."""
         target = self.tree.target
         if not target.classes:
-            return self._numbers(self.tree.votes)
+            return self.numbers(self.tree.votes)
         labels = [self.terms.label(label) for label in target.classes]
 
         def spread() -> str:
@@ -124,13 +121,13 @@ class _Query:
                 f"{self._blend(own)} + {self.terms.number(float(first))}"
                 for own, first in zip(merits, start, strict=True)
             ]
-            return self._largest(sums, labels)
+            return self.terms.largest(sums, labels)
 
         return self._case(lambda leaf: labels[self.tree.decisions[leaf]], spread)
 
     def probability(self, position: int) -> str:
         """Return the probability of one class."""
-        return self._numbers(self.nodes.values[:, [position]])
+        return self.numbers(self.nodes.values[:, [position]])
 
     def by_leaf(self, answer: Callable[[int], str]) -> str:
         """Return something of each row's leaf; of a spread row, the leaf with its largest piece."""
@@ -140,7 +137,7 @@ class _Query:
             for node, parent in enumerate(self.nodes.records["parent"].tolist()[1:], 1):
                 parts[node] = f"{parts[parent]} * {self._factors[node]}"
             leaves = self.tree.leaves
-            return self._largest(
+            return self.terms.largest(
                 [parts[leaf] for leaf in leaves], [answer(leaf) for leaf in leaves]
             )
 
@@ -155,27 +152,60 @@ class _Query:
         actions = self.tree.actions()
         return self.by_leaf(lambda leaf: self.terms.label(actions.get(leaf))) if actions else "NULL"
 
-    def select(self, table: str) -> str:
-        """Return every column of a table, then the tree's."""
+    def added(self) -> dict[str, str]:
+        """Return the columns that a SELECT adds."""
         added = {"prediction": self.prediction()}
         added |= {name: self.probability(k) for k, name in enumerate(self.tree.chance_names)}
-        added |= {"leaf": self.leaf()} | ({"action": self.action()} if self.tree.actions() else {})
-        taken, items = (
-            {name.casefold() for name in [*self.tree.schema.names, self.tree.target.name]},
-            ["*"],
+        return (
+            added
+            | {"leaf": self.leaf()}
+            | ({"action": self.action()} if self.tree.actions() else {})
         )
-        for wanted, text in added.items():
-            name = wanted
-            while name.casefold() in taken:
-                name = f"tree_{name}"
-            taken.add(name.casefold())
-            items.append(f"{text} AS {self.terms.name(name)}")
-        source = ".".join(map(self.terms.name, table.split(".")))
-        return "SELECT\n" + ",\n".join(items) + f"\nFROM {source}"
+
+
+def _totals(panel: Panel, terms: Terms) -> Totals:
+    """Return the sum over the members for each class, or for the number."""
+    committee = panel.committee
+    if (leaves := sum(len(tree.leaves) for tree in panel.trees)) > MOST_LEAVES:
+        raise SettingError(
+            f"SQL takes an ensemble of up to {MOST_LEAVES:,} leaves, and this has {leaves:,}. "
+            "Set max_leaf_nodes or n_estimators, or export 'onnx'."
+        )
+    parts = [[terms.as_double(terms.number(value))] for value in committee.start.tolist()]
+    for index, tree in enumerate(panel.trees):
+        query, amounts = _Query(tree, terms), committee.amounts(index)
+        for k, own in enumerate([amounts] if tree.nodes.terms else amounts.T[:, :, None]):
+            parts[committee.place(index) + k] += [query.numbers(own, sparse=True)] * bool(own.any())
+    return Totals(panel, terms, [f"({in_groups(own, ' + '.join)})" for own in parts])
+
+
+def _select(tree: Exported | Panel, terms: Terms, query: _Query | Totals, table: str) -> str:
+    """Return every column of a table, then the model's."""
+    taken = {name.casefold() for name in [*tree.schema.names, tree.target.name]}
+
+    def fresh(name: str) -> str:
+        while name.casefold() in taken:
+            name = f"tree_{name}"
+        taken.add(name.casefold())
+        return terms.name(name)
+
+    def select(added: Iterable[tuple[str, str]], source: str) -> str:
+        return (
+            "SELECT\n"
+            + ",\n".join(["*", *(f"{text} AS {name}" for name, text in added)])
+            + f"\nFROM {source}"
+        )
+
+    source = ".".join(map(terms.name, table.split(".")))
+    if isinstance(query, Totals) and tree.target.classes:  # each total is then written once
+        names = [fresh(f"total{name[1:]}") for name in tree.chance_names]
+        source = f"({select(zip(names, query.totals, strict=True), source)}) AS totals"
+        query = query._replace(totals=names)
+    return select(((fresh(name), text) for name, text in query.added().items()), source)
 
 
 def sql(
-    tree: Exported,
+    tree: Exported | Panel,
     *,
     dialect: str = "standard",
     output: str | None = None,
@@ -187,16 +217,19 @@ def sql(
     output = output or ("select" if table else "prediction" if label is None else "probability")
     require("dialect", dialect, one_of(*DIALECTS))
     require("output", output, one_of(*OUTPUTS))
-    query, classes = _Query(tree, dialect), tree.target.classes
+    terms, classes = Terms(dialect), tree.target.classes
+    query = _totals(tree, terms) if isinstance(tree, Panel) else _Query(tree, terms)
     if output == "select":
-        return query.select(str(table or "data"))
+        return _select(tree, terms, query, str(table or "data"))
+    if output == "prediction":
+        return query.prediction()
     if output != "probability":
-        return {"prediction": query.prediction, "leaf": query.leaf, "action": query.action}[
-            output
-        ]()
+        if isinstance(query, Totals):
+            raise SettingError(f"An ensemble has no {output}. Ask for another output.")
+        return query.leaf() if output == "leaf" else query.action()
     if not classes:
         raise SettingError(
-            "This tree predicts numbers, so it has no probability. Leave output out."
+            "This model predicts numbers, so it has no probability. Leave output out."
         )
     position = 1 if label is None else class_position(label, classes)
     if label is None and len(classes) != 2:

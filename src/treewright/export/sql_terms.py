@@ -104,6 +104,21 @@ class Terms:
         function = "MAX" if self.dialect == "sqlite" else "GREATEST"
         return in_groups(parts, lambda own: f"{function}({', '.join(own)})" if own[1:] else own[0])
 
+    def largest(self, amounts: list[str], answers: list[str]) -> str:
+        """Return the answer of the first of the largest amounts."""
+        if len(amounts) == 1:
+            return answers[0]
+        if len(amounts) > 3:
+            pairs = zip(amounts, answers, strict=True)
+            whens = "".join(f"\n    WHEN {amount} THEN {answer}" for amount, answer in pairs)
+            return f"CASE {self.greatest(amounts)}{whens}\n  END"
+        tests = (
+            " AND ".join(f"{amount} >= {other}" for other in amounts[i + 1 :])
+            for i, amount in enumerate(amounts[:-1])
+        )
+        whens = "".join(f"\n    WHEN {test} THEN {answers[i]}" for i, test in enumerate(tests))
+        return f"CASE{whens}\n    ELSE {answers[-1]}\n  END"
+
     def _not_nan(self, text: str) -> str:
         if self.dialect not in _WITH_NAN:
             return text

@@ -1,15 +1,17 @@
 """A tree, and its predictions, as dataframes."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from treewright.errors import SettingError
 from treewright.export.reasons import reasons
 from treewright.export.records import node_records
 from treewright.model.nodes import Nodes
 from treewright.schema import Schema, level_of
 
 if TYPE_CHECKING:
+    from treewright.ensemble.voting import Answers
     from treewright.learn.predict import Arrivals
 
 _TYPES = {
@@ -30,17 +32,22 @@ def node_table(nodes: Nodes, schema: Schema) -> pl.DataFrame:
     )
 
 
-def prediction_table(schema: Schema, arrivals: "Arrivals", with_reasons: bool) -> pl.DataFrame:
-    """Return what a tree says about some rows."""
-    more = _actions(arrivals) | ({"reason": reasons(arrivals, schema)} if with_reasons else {})
-    classes, predicted = schema.target.classes, arrivals.predictions(schema)
-    leaves = arrivals.nodes.leaf_numbers.take(arrivals.leaves)
+def prediction_table(schema: Schema, answers: "Answers", with_reasons: bool) -> pl.DataFrame:
+    """Return what a tree or a committee says about some rows."""
+    from treewright.learn.predict import Arrivals  # noqa: PLC0415
+
+    more: dict[str, Any] = {}
+    if isinstance(answers, Arrivals):
+        more = {"leaf": answers.nodes.leaf_numbers.take(answers.leaves)} | _actions(answers)
+        more |= {"reason": reasons(answers, schema)} if with_reasons else {}
+    elif with_reasons:
+        raise SettingError("An ensemble has no one reason for a row. For reasons, fit one tree.")
+    classes, predicted = schema.target.classes, answers.predictions(schema)
     if not classes:
-        return pl.DataFrame({"prediction": predicted, "leaf": leaves, **more})
-    values = arrivals.values(schema)
+        return pl.DataFrame({"prediction": predicted, **more})
+    values = answers.values(schema)
     chances = {f"p_{level_of(label)}": values[:, k] for k, label in enumerate(classes)}
-    columns = {"prediction": pl.Series(classes).gather(predicted), **chances, "leaf": leaves}
-    return pl.DataFrame(columns | more)
+    return pl.DataFrame({"prediction": pl.Series(classes).gather(predicted), **chances, **more})
 
 
 def _actions(arrivals: "Arrivals") -> dict[str, pl.Series]:

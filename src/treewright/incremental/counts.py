@@ -142,7 +142,7 @@ class Counts:
             seen |= wanted
             wanted = ~seen & search.allowed & (impurity - self.ledger.floor[ids] >= best - doubt)
         self.ledger.floor[ids] = np.where(seen, impurity - tops[..., 0], self.ledger.floor[ids])
-        draft = Draft(search.data, Pieces.empty(0), np.zeros(len(ids) + 1, np.int64))
+        draft = Draft.bare(search.data, len(ids))
         for shape, nodes, columns in search.by_shape(*choose(search, found, own)):
             tables = self._tables(ids, stats, nodes, columns)[0]
             details = search.find(shape, tables, _NO_LIMITS, True)

@@ -56,6 +56,23 @@ def _prefetcher() -> Any:
     return intrinsic(prefetch)
 
 
+def _pair_adder() -> Any:
+    def add_pair(typing_context: Any, address: Any, pair: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            wide, narrow = (ir.VectorType(ir.IntType(bits), 2) for bits in (64, 32))
+            pointer = builder.inttoptr(arguments[0], wide.as_pointer())
+            added = builder.sext(builder.bitcast(arguments[1], narrow), wide)
+            builder.store(builder.add(builder.load(pointer, align=8), added), pointer, align=8)
+            return context.get_dummy_value()
+
+        return types.none(types.int64, types.int64), generate
+
+    return intrinsic(add_pair)
+
+
+add_pair: Callable[[int, int], None] = _pair_adder()
+"""Add the two 32-bit integers in one word to the two 64-bit integers at an address, at once."""
+
 prefetch: Callable[[int], None] = _prefetcher()
 """Start bringing an address into the cache. Any address is safe."""
 

@@ -14,7 +14,7 @@ from treewright.kernels.tables import Tables
 from treewright.model.nodes import MEAN, SPREAD
 
 _POSITION = 0xFFFFFFFF
-_BLANK_RANK = 0x7FFFFFFF
+BLANK_RANK = 0x7FFFFFFF
 
 
 @inline
@@ -43,7 +43,7 @@ def sort_columns(
             key = sorter.keys[i]
             rank += key != previous
             run[i], previous = (
-                choose(key == BLANK_KEY, _BLANK_RANK, rank) << 32 | sorter.items[i],
+                choose(key == BLANK_KEY, BLANK_RANK, rank) << 32 | sorter.items[i],
                 key,
             )
 
@@ -84,6 +84,42 @@ def _accumulate(
     return cell
 
 
+@inline
+def note_present(stats: Array, node: int, present: Array) -> int:
+    """List the classes that a node has, and return their number."""
+    classes = 0
+    for k in range(stats.shape[1] - 1):
+        present[classes] = k
+        classes += stats[node, k + 1] > 0
+    return classes
+
+
+@inline
+def fill_table(
+    run: Array,
+    y: Array,
+    weight: Array,
+    centre: float,
+    classes: int,
+    present: Array,
+    tables: Tables,
+    t: int,
+) -> None:
+    """Give a table a cell for each distinct value of a sorted run. A number has no `classes`."""
+    sums, at, cells, width = tables.sums, tables.at[t], 0, classes + 1
+    for pair in range(0, classes, 2):
+        k = max(min(pair, classes - 2), 0)
+        cells = _accumulate(run, y, weight, True, present[k], present[k + 1], sums, at, k + 1)
+    if classes == 0:
+        cells, width = _accumulate(run, y, weight, False, centre, 0.0, sums, at, 1), 3
+    if run[len(run) - 1] >> 32 == BLANK_RANK:
+        cells -= 1
+    else:
+        for s in range(width):
+            sums[s, at + cells + 1] = sums[s, at + cells]
+    tables.cells[t], tables.width[t] = cells, width
+
+
 @kernel
 def tabulate(
     entries: Array,
@@ -96,36 +132,16 @@ def tabulate(
     present: Array,
 ) -> None:
     """Fill tables with a cell for each distinct value. Classes absent from a node are left out."""
-    sums, last_node, classes = tables.sums, -1, 0
+    last_node, classes = -1, 0
     for t in range(len(tables.node)):
-        node, column, at = tables.node[t], tables.column[t], tables.at[t]
+        node, column = tables.node[t], tables.column[t]
         run = entries[_run(starts, node, column, len(layout))]
         y, weight = pieces.y[starts[node] :], pieces.weight[starts[node] :]
-        if classify:
-            if node != last_node:
-                last_node, classes = node, 0
-                for k in range(stats.shape[1] - 1):
-                    present[classes] = k
-                    classes += stats[node, k + 1] > 0
-            cells, width = 0, classes + 1
-            for pair in range(0, classes, 2):
-                k = max(min(pair, classes - 2), 0)
-                cells = _accumulate(
-                    run, y, weight, True, present[k], present[k + 1], sums, at, k + 1
-                )
-        else:
-            cells, width = (
-                _accumulate(run, y, weight, False, stats[node, MEAN], 0.0, sums, at, 1),
-                3,
-            )
-        if run[len(run) - 1] >> 32 == _BLANK_RANK:
-            cells -= 1
-        else:
-            for s in range(width):
-                sums[s, at + cells + 1] = sums[s, at + cells]
-        tables.cells[t], tables.width[t] = cells, width
+        if classify and node != last_node:
+            last_node, classes = node, note_present(stats, node, present)
+        fill_table(run, y, weight, stats[node, MEAN], classes, present, tables, t)
         if len(tables.values) > 0:
-            cell, previous = at - 1, -1
+            cell, previous = tables.at[t] - 1, -1
             for entry in run:
                 cell += entry >> 32 != previous
                 previous, row = entry >> 32, pieces.rows[starts[node] + (entry & _POSITION)]

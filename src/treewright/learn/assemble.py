@@ -37,6 +37,21 @@ def cut_back(nodes: Nodes, cut: Array) -> Nodes:
     )
 
 
+def separated(forest: Nodes) -> list[Nodes]:
+    """Return the trees of a forest that was grown in one pass."""
+    roots = int(forest.records["depth"].searchsorted(1))
+    if roots == 1:
+        return [forest]
+    records, trees = forest.records.copy(), []
+    for root in range(roots):
+        records[0] = forest.records[root]
+        own, order, keys = renumber(records, np.zeros(len(records), bool))
+        order[0] = root
+        stats, values = forest.stats[order], forest.values[order]
+        trees.append(Nodes(own, forest.keys[keys], forest.targets[keys], stats, values))
+    return trees
+
+
 def plain_values(records: Array, stats: Array, classify: bool) -> Array:
     """Return each node's class shares or mean. A node without rows takes its parent's."""
     source = np.arange(len(records))
@@ -62,14 +77,20 @@ def over_leaves(nodes: Nodes, amounts: Array) -> Array:
     return totals
 
 
-def importances(nodes: Nodes, criterion: int, n_columns: int) -> Array:
-    """Return each column's share of the gain of all splits."""
+def column_gains(nodes: Nodes, criterion: int, n_columns: int) -> Array:
+    """Return the gain of each column's splits."""
     gains = np.zeros(len(nodes))
     split_gains(nodes.records, nodes.stats, criterion, gains)
     gains, several = np.maximum(gains, 0), nodes.records["n_terms"] > 0
     totals = np.bincount(nodes.records["column"], gains * ~several, n_columns)
     for node in several.nonzero()[0].tolist():
         totals[nodes.tested_at(node)] += gains[node] / len(nodes.tested_at(node))
+    return totals
+
+
+def importances(nodes: Nodes, criterion: int, n_columns: int) -> Array:
+    """Return each column's share of the gain of all splits."""
+    totals = column_gains(nodes, criterion, n_columns)
     return totals / (totals.sum() or 1.0)
 
 

@@ -14,10 +14,10 @@ from treewright.kernels.sort import Sorter
 from treewright.kernels.tables import Tables
 from treewright.learn.bins import bins_of
 from treewright.learn.draft import Draft
-from treewright.learn.frontier import Division, Frontier
+from treewright.learn.frontier import Frontier
 from treewright.learn.rank import handicaps
 from treewright.learn.search import Search, pairs
-from treewright.learn.source import Source
+from treewright.learn.source import InMemory, Source
 from treewright.model.nodes import MEAN, SPREAD, SQUARES, WEIGHT
 from treewright.parallel import each, even_spans
 
@@ -47,7 +47,7 @@ def suits(search: Search, rows: int) -> bool:
     )
 
 
-class Binned(Source):
+class Binned(InMemory):
     """A histogram of every column of every node."""
 
     def __init__(
@@ -130,8 +130,10 @@ class Binned(Source):
         self.search.collect(found, nodes, columns, work, job)
 
     def survey(self, limits: Array) -> Array:
+        return self.search.among_drawn(len(self.ids), lambda own: self._survey(own, limits))
+
+    def _survey(self, offered: Array, limits: Array) -> Array:
         search, found = self.search, self.search.nothing(len(self.ids))
-        offered = search.offered(len(self.ids))
         for shaped in search.by_shape(*pairs(offered)):
             self._search(*shaped, limits, found)
         nodes, columns = pairs(offered & ~self.bins.single.all(axis=1) & ~search.nominal)
@@ -157,15 +159,15 @@ class Binned(Source):
             )
 
         each(decide, search.chunks(np.full(len(nodes), 4 * self.n_bins)), search.plan.threads)
-        nodes, columns = pairs((self.opened > 0) & ~search.nominal)
+        nodes, columns = pairs((self.opened > 0) & offered & ~search.nominal)
         if len(nodes):
             choices = found["choices"].copy()  # the bars were set with these
             self._search("threshold", nodes, columns, limits, found)
             found["choices"] = choices
         return found
 
-    def descend(self, division: Division, children: Array) -> tuple[Source | None, Frontier | None]:
-        search, draft = self.search, self.draft
+    def descend(self, children: Array) -> tuple[Source | None, Frontier | None]:
+        search, draft, division = self.search, self.draft, self.division
         is_large = draft.sizes[children] >= ROWS_PER_STATISTIC * search.data.width
         large, small = children[is_large], children[~is_large]
         if len(large) == 0:

@@ -7,6 +7,7 @@ import numpy as np
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.kernels.binning import RANGES, Bins, assign_codes
+from treewright.kernels.matrix import Matrix
 from treewright.parallel import each, even_spans
 
 _SAMPLE = 8192
@@ -29,15 +30,33 @@ def _set_ranges(bins: Bins, column: int, sample: Array) -> None:
     bins.scales[column, : count + 1] = np.where(np.isfinite(scales) & (scales > 0), scales, 0)
 
 
+def _assign(layout: Array, bins: Bins, threads: int) -> None:
+    def assign(span: slice) -> None:
+        block, found = np.empty(_BLOCK), np.empty(_BLOCK, np.int64)
+        assign_codes(layout, bins, span.start, span.stop, block, found)
+
+    each(assign, even_spans(bins.codes.shape[1], len(layout), threads), threads)
+
+
+def _unset(columns: int, rows: int) -> Bins:
+    shape, codes = (columns, RANGES), np.empty((columns, rows), np.uint16)
+    return Bins(
+        codes, np.full(shape, np.inf), np.zeros(shape), np.zeros(shape), np.zeros(shape, bool)
+    )
+
+
+def codes_by_edges(matrix: Matrix, columns: Array, edges: Array, threads: int) -> Array:
+    """Return the codes of some columns, given the largest value of each range."""
+    bins = _unset(len(columns), matrix.n_rows)._replace(edges=edges)
+    _assign(matrix.layout[columns], bins, threads)
+    return bins.codes
+
+
 def _make(data: Dataset, threads: int) -> Bins:
     matrix, columns = data.matrix, data.schema.columns
     # The sample affects only speed: the splits are exact whatever the bins.
     rows = np.sort(np.random.default_rng(0).integers(matrix.n_rows, size=_SAMPLE, dtype=np.uint32))
-    shape = len(columns), RANGES
-    codes = np.empty((len(columns), matrix.n_rows), np.uint16)
-    bins = Bins(
-        codes, np.full(shape, np.inf), np.zeros(shape), np.zeros(shape), np.zeros(shape, bool)
-    )
+    bins = _unset(len(columns), matrix.n_rows)
 
     def find_ranges(span: slice) -> None:
         for position in range(span.start, span.stop):
@@ -48,12 +67,8 @@ def _make(data: Dataset, threads: int) -> Bins:
                 with np.errstate(all="ignore"):
                     _set_ranges(bins, position, matrix.values(position, rows))
 
-    def assign(span: slice) -> None:
-        block, found = np.empty(_BLOCK), np.empty(_BLOCK, np.int64)
-        assign_codes(matrix.layout, bins, span.start, span.stop, block, found)
-
     each(find_ranges, even_spans(len(columns), _SAMPLE, threads), threads)
-    each(assign, even_spans(matrix.n_rows, len(columns), threads), threads)
+    _assign(matrix.layout, bins, threads)
     return bins
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.kernels.divide import Pieces
 from treewright.kernels.tables import BLANK_OR_NOT, Tables
 from treewright.learn import binned
 from treewright.learn.appraise import Appraisal, Counts, appraise
@@ -49,7 +48,7 @@ def _counts(source: Source, tables: Tables, index: int, found: Array, branch: Ar
 def _splits(source: Source, columns: Array, limits: Array) -> Iterator[tuple[int, Split, Counts]]:
     """Yield some columns' splits, which are made by giving each a root of its own."""
     search, data, count, counts = source.search, source.search.data, len(columns), {}
-    draft = Draft(data, Pieces.empty(0), np.zeros(count + 1, np.int64))
+    draft = Draft.bare(data, count)
     for shape, tables, found, branch in source.described(0 * columns, columns, limits):
         own = tables._replace(node=columns.searchsorted(tables.column))
         draft.split(search, shape, own, found, branch, np.arange(count))

@@ -86,13 +86,28 @@ def fit_and_advise(data: Dataset, settings: Settings) -> tuple[Nodes, Proof | No
     return nodes, doubt(proofs)
 
 
-def fit(counted: Dataset, settings: Settings, top: Nodes | None = None, **changes: Any) -> Nodes:
-    """Grow and prune a tree, below any fixed splits. `changes` are made to the plan."""
+def only_grows(settings: Settings, data: Dataset, plan: Plan) -> bool:
+    """Return whether fitting comes to plain growth, which many trees can share."""
+    more = plan.max_leaves or plan.quinlan or settings.start or data.schema.target.costs
+    return plan.pruning == "none" and settings.algorithm not in (*SEARCHES, "m5") and not more
+
+
+def fit(
+    counted: Dataset,
+    settings: Settings,
+    top: Nodes | None = None,
+    weighed: bool = False,
+    **changes: Any,
+) -> Nodes:
+    """Grow and prune a tree, below any fixed splits. `changes` are made to the plan.
+
+    Rows that are `weighed` have their class weights already.
+    """
     if settings.start is not None:
         top = hand_made_part(settings.start.nodes, settings.start.schema, counted.schema)
     if _draws_at_random(settings):
         counted = in_standard_form(counted)
-    data = with_class_weights(counted)
+    data = counted if weighed else with_class_weights(counted)
     plan = replace(plan_for(settings, data, top), **changes)
     if settings.algorithm in SEARCHES:
         nodes = optimal_tree(data, plan, settings)

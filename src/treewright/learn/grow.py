@@ -9,12 +9,12 @@ from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.kernels.divide import Pieces
-from treewright.learn import binned
+from treewright.learn import binned, drawn
 from treewright.learn.assemble import plain_values, renumber
 from treewright.learn.best_first import BestFirst
 from treewright.learn.cuts import place_cuts
 from treewright.learn.draft import Draft
-from treewright.learn.frontier import Division, Frontier
+from treewright.learn.frontier import Frontier
 from treewright.learn.linear import LinearSplits
 from treewright.learn.monotone import limits_of, narrow
 from treewright.learn.permutation import permutation_p_values
@@ -23,7 +23,7 @@ from treewright.learn.presorted import Presorted
 from treewright.learn.rank import choose
 from treewright.learn.recount import levels
 from treewright.learn.search import LENIENCY, Search
-from treewright.learn.source import Source
+from treewright.learn.source import InMemory, Source
 from treewright.model.nodes import WEIGHT, Nodes
 from treewright.parallel import spans
 
@@ -41,10 +41,17 @@ def grow(
     Given samples of the rows, grow one tree on each, all together; their roots come first,
     and `depths` says how far down they already are.
     """
-    growth = _Growth(data, plan, samples)
+    roots = Frontier.roots(*samples or [data.pieces])
+    search = Search(data, plan)
+    draft = (
+        Draft(data, roots.pieces, roots.starts) if plan.top is None else Draft.of(plan.top, data)
+    )
     if depths is not None:
-        growth.draft.records["depth"][: len(depths)] = depths
-    search, draft, waiting = growth.search, growth.draft, growth.first_frontier()
+        draft.records["depth"][: len(depths)] = depths
+    growth = Growth(search, draft)
+    waiting = growth.first_frontier(roots)
+    if waiting and drawn.suits(search):
+        waiting = growth.exhaust(drawn.Drawn(search, draft, waiting[0]))
     # Binning goes through the whole table, which a small part of it would not repay.
     worthwhile = depths is None or 4 * draft.sizes[0] > data.matrix.n_rows
     if waiting and worthwhile and binned.suits(search, int(draft.sizes[0])):
@@ -54,28 +61,23 @@ def grow(
         del waiting
         for nodes in spans(small.starts, 1, max(_SORTED_CELLS // len(search.guides), 1)):
             growth.exhaust(Presorted.of(search, draft, small.part(nodes)))
-    return growth.finish()
+    return growth.finish(len(roots.ids))
 
 
-class _Growth:
+class Growth:
     """The state of one growing tree."""
 
-    def __init__(self, data: Dataset, plan: Plan, samples: Sequence[Pieces]) -> None:
-        self.data, self.plan, self.search = data, plan, Search(data, plan)
-        self.roots = Frontier.roots(*samples or [data.pieces])
-        self.draft = (
-            Draft(data, self.roots.pieces, self.roots.starts)
-            if plan.top is None
-            else Draft.of(plan.top, data)
-        )
+    def __init__(self, search: Search, draft: Draft) -> None:
+        self.search, self.draft, self.data = search, draft, search.data
+        self.plan = plan = search.plan
         self.best_first = BestFirst(plan.max_leaves) if plan.max_leaves else None
         self.done = 0.0
 
-    def first_frontier(self) -> list[Frontier]:
+    def first_frontier(self, roots: Frontier) -> list[Frontier]:
         """Count the rows into the splits that were given, and return the leaves that can grow."""
         draft, plan, leaves = self.draft, self.plan, []
         given = draft.records[: draft.n_nodes]
-        for frontier in levels(draft, self.data, plan.threads, False, self.roots):
+        for frontier in levels(draft, self.data, plan.threads, False, roots):
             ids = frontier.ids
             is_open = (given["branches"][ids] == 0) & (given["fixed"][ids] == 0)
             is_open &= np.isin(ids, self.growable(slice(ids[0], ids[-1] + 1)))
@@ -106,7 +108,7 @@ class _Growth:
             nodes = self._split(source)
             children = slice(first_child, draft.n_nodes)
             if len(nodes):
-                division = Division(self.data, draft, source.frontier, nodes, plan.threads)
+                source.divide(nodes)
                 if plan.directions is not None:
                     narrow(
                         draft.records,
@@ -122,7 +124,7 @@ class _Growth:
             if len(growable) == 0 or plan.one_level:
                 break
             draft.places[children] = -1
-            source, others = source.descend(division, growable)
+            source, others = source.descend(growable)
             left += [] if others is None else [others]
         return left
 
@@ -140,7 +142,7 @@ class _Growth:
         nodes, columns = choose(search, found, source.stats, p_values)
         gains, branches = found["gain"][nodes, columns], found["branches"][nodes, columns]
         linear = None
-        if self.plan.max_terms > 1 and len(nodes):
+        if self.plan.max_terms > 1 and len(nodes) and isinstance(source, InMemory):
             linear = LinearSplits(source, nodes, gains)
             gains = np.where(linear.better, linear.gains, gains)
             columns = np.where(linear.better, -1, columns)
@@ -172,13 +174,13 @@ class _Growth:
         self.done += (work(before) - work(after)) / (self.search.total_weight * height)
         progress.report(min(max(self.done, 0.0), 1.0))
 
-    def finish(self) -> Nodes:
+    def finish(self, roots: int = 1) -> Nodes:
         """Return the tree, with its cuts placed and its nodes in their lasting order."""
         grown, top = self.draft.records[: self.draft.n_nodes], self.plan.top
         cut = (
             np.zeros(len(grown), bool) if self.best_first is None else self.best_first.unused(grown)
         )
-        nodes = finished(self.draft, self.data, cut, len(self.roots.ids), self.plan.quinlan)
+        nodes = finished(self.draft, self.data, cut, roots, self.plan.quinlan)
         return nodes if top is None else replace(nodes, remarks=top.remarks)
 
 

@@ -20,7 +20,7 @@ from treewright.learn.frontier import Frontier
 from treewright.learn.presorted import Presorted
 from treewright.learn.rank import gain_per_bit
 from treewright.learn.search import Search
-from treewright.learn.source import Source
+from treewright.learn.source import InMemory
 from treewright.schema import Column, Schema
 
 _ROWS_PER_TERM = 5
@@ -110,7 +110,7 @@ def _summed(data: Dataset, terms: Terms, rows: Array) -> Array:
     return total
 
 
-def _as_source(source: Source, offers: list[tuple[int, Terms]]) -> Presorted:
+def _as_source(source: InMemory, offers: list[tuple[int, Terms]]) -> Presorted:
     """Return each offer as a node of its own, in a table whose one column is the offer's sum."""
     data, nodes = source.search.data, [node for node, _ in offers]
     parts = [source.frontier.pieces_of(node) for node in nodes]
@@ -130,7 +130,7 @@ def _as_source(source: Source, offers: list[tuple[int, Terms]]) -> Presorted:
 class LinearSplits:
     """The linear splits that beat the splits by one column at some nodes."""
 
-    def __init__(self, source: Source, nodes: Array, to_beat: Array) -> None:
+    def __init__(self, source: InMemory, nodes: Array, to_beat: Array) -> None:
         search, data, plan = source.search, source.search.data, source.search.plan
         numeric = np.array([column.kind == "numeric" for column in data.schema.columns])
         usable = (numeric & (search.guides["direction"] == 0) & search.allowed).nonzero()[0]

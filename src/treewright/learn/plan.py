@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.ids import id_columns
+from treewright.ensemble_settings import EnsembleSettings
 from treewright.errors import SettingError
 from treewright.model.nodes import Nodes
 from treewright.model.proof import Proof
@@ -50,6 +51,8 @@ class Plan:
     banned: tuple[int, ...] = ()
     max_features: int | None = None
     """How many columns each node draws at random to choose from."""
+    redraws: bool = False
+    """Whether a node draws on, if none of those columns can split it, until one can."""
     top: Nodes | None = None
     """Splits to start from. Growth goes on from their leaves, except those that are fixed."""
     grown: Nodes | None = None
@@ -147,8 +150,8 @@ def pruning_of(settings: Settings) -> str:
 
 
 def left_out(settings: Settings, data: Dataset) -> tuple[int, ...]:
-    """Return the columns that the default algorithm leaves out as ids. Naming one keeps it."""
-    if settings.algorithm != "auto":
+    """Return the ids that the default tree, or an ensemble, leaves out. Naming one keeps it."""
+    if settings.algorithm != "auto" and not isinstance(settings, EnsembleSettings):
         return ()
     return tuple(c for c in id_columns(data) if data.schema.names[c] not in (settings.kinds or {}))
 

@@ -11,7 +11,7 @@ from treewright.model.nodes import Nodes, Term
 from treewright.parallel import each, even_spans
 from treewright.schema import Schema
 
-_TOGETHER = 256
+TOGETHER = 256
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -80,7 +80,7 @@ def route(
     leaves = np.empty(len(sent), np.int64)
 
     def walk(span: slice) -> None:
-        descend(*tree, layout, root, sent[span], leaves[span], np.empty((3, _TOGETHER), np.int64))
+        descend(*tree, layout, root, sent[span], leaves[span], np.empty((3, TOGETHER), np.int64))
 
     each(walk, even_spans(len(sent), 4, threads), threads)
     spread = (~nodes.is_leaf[leaves]).nonzero()[0] if nodes.spreads else _NO_ROWS

@@ -1,5 +1,8 @@
 """The source for small nodes, and for any search that needs every distinct value."""
 
+from abc import abstractmethod
+from functools import partial
+
 import numpy as np
 
 from treewright.arrays import Array, offsets
@@ -7,14 +10,47 @@ from treewright.kernels.presorted import reorder, sort_columns, tabulate
 from treewright.kernels.sort import Sorter
 from treewright.kernels.tables import Tables
 from treewright.learn.draft import Draft
-from treewright.learn.frontier import DISCARD_ROOM, Division, Frontier
-from treewright.learn.search import Search, pairs
-from treewright.learn.source import Source
+from treewright.learn.frontier import DISCARD_ROOM, Frontier
+from treewright.learn.search import Search
+from treewright.learn.source import InMemory, Source
 from treewright.model.nodes import MEAN
 from treewright.parallel import GRAIN, each, spans
 
 
-class Presorted(Source):
+class ByValue(InMemory):
+    """A source whose tables have a cell for each distinct value."""
+
+    def __init__(self, search: Search, draft: Draft, frontier: Frontier) -> None:
+        super().__init__(search, draft, frontier)
+        self.centres = self.stats[:, MEAN]
+
+    @abstractmethod
+    def _fill(self, tables: Tables, present: Array) -> None:
+        """Fill some tables. `present` is room for a node's classes."""
+
+    def _tabulate(self, nodes: Array, columns: Array, values: bool) -> Tables:
+        room, width = (
+            np.minimum(self.sizes[nodes], self.search.most_cells[columns]),
+            self.search.data.width,
+        )
+        tables = Tables.empty(nodes, columns, offsets(room + 2), max(width, 3), values)
+        self._fill(tables, np.empty(width + 1))
+        return tables
+
+    def survey(self, limits: Array) -> Array:
+        return self.search.among_drawn(len(self.ids), lambda own: self.survey_pairs(own, limits))
+
+    def survey_pairs(self, offered: Array, limits: Array) -> Array:
+        """Return the best split of the marked pairs of a node and a column."""
+        return self.search.survey(
+            offered, self.sizes, partial(self._tabulate, values=False), limits
+        )
+
+    def tables(self, nodes: Array, columns: Array) -> Tables:
+        return self._tabulate(nodes, columns, True)
+
+
+class Presorted(ByValue):
     """Every column of every node, in order."""
 
     def __init__(
@@ -22,7 +58,6 @@ class Presorted(Source):
     ) -> None:
         super().__init__(search, draft, frontier)
         self.entries, self.spare = entries, spare
-        self.centres = self.stats[:, MEAN]
 
     @staticmethod
     def of(search: Search, draft: Draft, frontier: Frontier) -> "Presorted":
@@ -45,52 +80,14 @@ class Presorted(Source):
         each(job, _pair_spans(sizes * 4, len(layout), search.plan.threads), search.plan.threads)
         return Presorted(search, draft, frontier, entries, np.empty(0, np.int64))
 
-    def _room(self, nodes: Array, columns: Array) -> Array:
-        room: Array = np.minimum(self.sizes[nodes], self.search.most_cells[columns])
-        room += 2
-        return room
-
-    def _tabulate(self, nodes: Array, columns: Array, room: Array, values: bool) -> Tables:
+    def _fill(self, tables: Tables, present: Array) -> None:
         data, (_, starts, pieces) = self.search.data, self.frontier
-        tables = Tables.empty(nodes, columns, offsets(room), max(data.width, 3), values)
-        present = np.empty(data.width + 1)
-        tabulate(
-            self.entries,
-            pieces,
-            starts,
-            self.stats,
-            data.classify,
-            data.matrix.layout,
-            tables,
-            present,
-        )
-        return tables
+        layout = data.matrix.layout
+        tabulate(self.entries, pieces, starts, self.stats, data.classify, layout, tables, present)
 
-    def survey(self, limits: Array) -> Array:
-        return self.survey_pairs(self.search.offered(len(self.ids)), limits)
-
-    def survey_pairs(self, offered: Array, limits: Array) -> Array:
-        """Return the best split of the marked pairs of a node and a column."""
-        search, found = self.search, self.search.nothing(len(self.ids))
-
-        def run(shape: str, nodes: Array, columns: Array) -> None:
-            room = self._room(nodes, columns)
-
-            def job(span: slice) -> Array:
-                tables = self._tabulate(nodes[span], columns[span], room[span], False)
-                return search.find(shape, tables, limits, False)[0]
-
-            search.collect(found, nodes, columns, self.sizes[nodes], job)
-
-        for shaped in search.by_shape(*pairs(offered)):
-            run(*shaped)
-        return found
-
-    def tables(self, nodes: Array, columns: Array) -> Tables:
-        return self._tabulate(nodes, columns, self._room(nodes, columns), True)
-
-    def descend(self, division: Division, children: Array) -> tuple[Source, None]:
+    def descend(self, children: Array) -> tuple[Source, None]:
         draft, threads, columns = self.draft, self.search.plan.threads, len(self.search.guides)
+        division = self.division
         moved = np.empty(len(division.branch), np.uint32)
         below = division.gather(children, moved)
         jobs = _pair_spans(self.sizes[division.nodes], columns, threads)

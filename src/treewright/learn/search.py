@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -82,14 +83,22 @@ class Search:
         """The source of this tree's random draws. Only the growing thread uses it."""
         return np.random.default_rng(self.plan.seed)
 
-    def offered(self, n_nodes: int) -> Array:
-        """Mark the columns that each of some nodes may choose from."""
+    def among_drawn(self, n_nodes: int, survey: Callable[[Array], Array]) -> Array:
+        """Survey the columns that each of some nodes may choose from, given as marks."""
         if self.plan.max_features is None:
-            return self.allowed[None].repeat(n_nodes, axis=0)
+            return survey(self.allowed[None].repeat(n_nodes, axis=0))
         lots = self.random.random((n_nodes, len(self.allowed))) + ~self.allowed
         last = np.sort(lots, axis=1)[:, self.plan.max_features - 1, None]
-        drawn: Array = (lots <= last) & self.allowed
-        return drawn
+        found = survey((lots <= last) & self.allowed)
+        if not self.plan.redraws:
+            return found
+        stuck: Any = ~(found["gain"] >= 0).any(axis=1, keepdims=True)
+        if (others := stuck & (lots > last) & self.allowed).any():
+            more = survey(others)
+            nodes = stuck.nonzero()[0]
+            columns = np.where(more["gain"][nodes] >= 0, lots[nodes], 2).argmin(axis=1)
+            found[nodes, columns] = more[nodes, columns]
+        return found
 
     def nothing(self, n_nodes: int) -> Array:
         """Return a survey in which no column offers a split."""
@@ -146,6 +155,22 @@ class Search:
             plain[nodes[span], columns[span]] = job(span).view(_FOUND_BYTES)
 
         each(run, self.chunks(work), self.plan.threads)
+
+    def survey(
+        self, offered: Array, work: Array, tabulate: Callable[[Array, Array], Tables], limits: Array
+    ) -> Array:
+        """Return the best split of each marked pair, given the work of each node's tables."""
+        found = self.nothing(len(offered))
+
+        def run(shape: str, nodes: Array, columns: Array) -> None:
+            def job(span: slice) -> Array:
+                return self.find(shape, tabulate(nodes[span], columns[span]), limits, False)[0]
+
+            self.collect(found, nodes, columns, work[nodes], job)
+
+        for shaped in self.by_shape(*pairs(offered)):
+            run(*shaped)
+        return found
 
     def chunks(self, work: Array) -> list[slice]:
         """Cut a list of tables into jobs, given each table's work in cells."""

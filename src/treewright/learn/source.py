@@ -11,16 +11,14 @@ from treewright.parallel import GRAIN, each
 
 
 class Source(ABC):
-    """The statistics of a frontier's nodes."""
+    """The statistics of some nodes."""
 
     centres: Array
     """For a numeric target, the point about which each node's moments are taken."""
 
-    def __init__(self, search: Search, draft: Draft, frontier: Frontier) -> None:
-        self.search, self.draft, self.frontier = search, draft, frontier
-        self.ids = frontier.ids
-        self.stats = draft.stats[self.ids]
-        self.sizes = draft.sizes[self.ids]
+    def __init__(self, search: Search, draft: Draft, ids: Array) -> None:
+        self.search, self.draft, self.ids = search, draft, ids
+        self.stats, self.sizes = draft.stats[ids], draft.sizes[ids]
 
     @abstractmethod
     def survey(self, limits: Array) -> Array:
@@ -45,10 +43,26 @@ class Source(ABC):
             for shape, own_nodes, own_columns in search.by_shape(nodes, columns)
             for span in search.chunks(self.sizes[own_nodes] * 2)
         ]
-        return each(describe, jobs, search.plan.threads if self.frontier.starts[-1] > GRAIN else 1)
+        return each(describe, jobs, search.plan.threads if self.sizes.sum() > GRAIN else 1)
 
     @abstractmethod
-    def descend(
-        self, division: Division, children: Array
-    ) -> tuple["Source | None", Frontier | None]:
+    def divide(self, nodes: Array) -> None:
+        """Count the rows of some nodes that were just split into their children."""
+
+    @abstractmethod
+    def descend(self, children: Array) -> tuple["Source | None", Frontier | None]:
         """Return a source for those children that this kind of source suits, and the others."""
+
+
+class InMemory(Source):
+    """A source that has its nodes' rows at hand."""
+
+    division: Division
+
+    def __init__(self, search: Search, draft: Draft, frontier: Frontier) -> None:
+        super().__init__(search, draft, frontier.ids)
+        self.frontier = frontier
+
+    def divide(self, nodes: Array) -> None:
+        data, threads = self.search.data, self.search.plan.threads
+        self.division = Division(data, self.draft, self.frontier, nodes, threads)

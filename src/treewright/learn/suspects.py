@@ -1,16 +1,21 @@
 """Columns that a person should look at before trusting a tree."""
 
+from dataclasses import replace
+
+from treewright import progress
 from treewright.data.dataset import Dataset
 from treewright.data.ids import counts_the_rows, id_columns
 from treewright.kernels.score import GINI, VARIANCE
 from treewright.learn.assemble import importances
-from treewright.learn.plan import left_out
+from treewright.learn.grow import grow
+from treewright.learn.plan import Plan, left_out
 from treewright.learn.pruning.risks import impurities
 from treewright.model.nodes import Nodes
 from treewright.settings import Settings
 
 _TOO_GOOD = 0.97
 _LEAST_ROWS = 50
+_PROBED = 5000
 
 
 def _leak(nodes: Nodes, data: Dataset) -> int | None:
@@ -45,3 +50,13 @@ def suspects(nodes: Nodes, data: Dataset, settings: Settings) -> list[str]:
             "If it is only known after the outcome, it is a leak: drop it."
         )
     return notes
+
+
+def committee_suspects(data: Dataset, settings: Settings) -> list[str]:
+    """Return the same for a committee, which nobody reads: a small tree stands in for it."""
+    banned = left_out(settings, data)
+    plan = Plan("gini", "groups", "threshold", "learn", max_depth=2, banned=banned)
+    rows = data.take(slice(None, None, -(-len(data) // _PROBED)))
+    least = float(rows.pieces.weight.min())
+    with progress.watching(None):
+        return suspects(grow(rows, replace(plan, min_leaf=least)), rows, settings)

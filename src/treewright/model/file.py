@@ -15,6 +15,7 @@ from treewright.schema import Column, Schema, Target
 
 FORMAT = "treewright.tree"
 WORK_FORMAT = "treewright.work"
+ENSEMBLE_FORMAT = "treewright.ensemble"
 VERSION = 1
 HELD_OUT = "held-out score"
 """Where `about` keeps the score that was printed when the tree was fitted."""
@@ -118,6 +119,11 @@ def format_of(content: bytes) -> tuple[str, int]:
 def check_header(content: bytes, name: str, kind: str, newest: int, noun: str, remedy: str) -> str:
     """Return the text of a file, if it is of a format and of a version that can be read."""
     found, version = format_of(content)
+    if (found, kind) == (ENSEMBLE_FORMAT, FORMAT):
+        raise FileError(
+            f"{name!r} holds an ensemble, and this needs one tree. Fit one, or save a member with "
+            "`treewright show MODEL --member 1 -o FILE`."
+        )
     if found != kind:
         raise FileError(f"{name!r} is not a Treewright {noun}, or is cut short. {remedy}")
     if version > newest:
@@ -135,13 +141,14 @@ def decode(content: bytes, name: str) -> tuple[Nodes, Schema, dict[str, str], tu
     try:
         file = msgspec.json.decode(text, type=_File)
         schema = Schema(file.target, file.columns, file.named)
-        _check_schema(schema)
+        check_schema(schema)
         return _nodes(file, schema), schema, file.about, file.banned
     except ValueError as error:
         raise FileError(f"{name!r} is damaged: {error}. Restore it or fit it again.") from None
 
 
-def _check_schema(schema: Schema) -> None:
+def check_schema(schema: Schema) -> None:
+    """Refuse a schema that contradicts itself."""
     classes = schema.target.classes
     expect(len(set(classes)) == len(classes), "a class is repeated")
     expect(len(set(schema.names)) == len(schema.columns), "a column is repeated")

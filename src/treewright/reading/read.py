@@ -32,7 +32,8 @@ def read_table(
     if isinstance(options.get("text"), str):
         options["text"] = [options["text"]]
     if like is not None:
-        return scoring_for(getattr(like, "tree_", like), path, reading_of(options)).whole()
+        model = getattr(like, "tree_", None) or getattr(like, "ensemble_", like)
+        return scoring_for(model._model, model.schema, path, reading_of(options)).whole()
     table, notes = load_table(path, reading_of(options))
     if verbose:
         print(*notes, sep="\n", file=sys.stderr)

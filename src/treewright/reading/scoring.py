@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
+from treewright.arrays import ranges
 from treewright.errors import DataError, closest, collecting
 from treewright.files import PathLike
+from treewright.model.committee import Model, trees_of
 from treewright.reading import kinds
 from treewright.reading.cells import Cells
 from treewright.reading.files import Opened
 from treewright.reading.guessing import agreed, named_columns
 from treewright.reading.options import Reading, option
 from treewright.reading.spellings import without
-from treewright.schema import LEVELLED, Column
+from treewright.schema import LEVELLED, Column, Schema
 
 
 class Scored(NamedTuple):
@@ -115,15 +117,17 @@ class Scoring:
 
 
 def scoring_for(
-    tree: Any, path: PathLike, reading: Reading, more: Sequence[Column] = ()
+    model: Model, schema: Schema, path: PathLike, reading: Reading, more: Sequence[Column] = ()
 ) -> Scoring:
-    """Open a file by the columns that a tree tests, and some more."""
-    nodes, columns, beyond = tree.nodes, tree.schema.columns, dict[str, set[bool]]()
-    for record in nodes.records[~nodes.is_leaf & (nodes.records["n_terms"] == 0)]:
-        cuts = nodes.keys[record["keys_at"] : record["keys_at"] + record["n_keys"]]
-        if (column := columns[record["column"]]).kind == "numeric":
-            beyond.setdefault(column.name, set()).update((abs(cuts) > 1).tolist())
+    """Open a file by the columns that a model tests, and some more."""
+    columns, beyond = schema.columns, dict[str, set[bool]]()
+    for nodes in trees_of(model):
+        plain = nodes.records[nodes.records["n_terms"] == 0]
+        large = abs(nodes.keys[ranges(plain["keys_at"], plain["n_keys"])]) > 1
+        for kind in set((2 * plain["column"].repeat(plain["n_keys"]) + large).tolist()):
+            if (column := columns[kind // 2]).kind == "numeric":
+                beyond.setdefault(column.name, set()).add(bool(kind % 2))
     scales = {
         name: "number" if any(own) else "fraction" for name, own in beyond.items() if len(own) == 1
     }
-    return Scoring(path, reading, [*(columns[place] for place in nodes.columns), *more], scales)
+    return Scoring(path, reading, [*(columns[place] for place in model.columns), *more], scales)

@@ -1,303 +1,32 @@
-"""The commands that look at a tree or edit it."""
+"""The commands that edit a tree, beside those that look at it."""
 
-from dataclasses import fields
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated
 
-import numpy as np
 from msgspec import Meta, structs
 
-from treewright.building import choices
 from treewright.building.edits import MOST_TEXT
-from treewright.building.given import Wish, column_named, cut_as_given
-from treewright.building.history import call
-from treewright.building.pool import OF_THE_ROWS
-from treewright.building.roles import ROLES
-from treewright.building.segments import summable
-from treewright.building.state import Moment, address_of
-from treewright.data.match import number_in
-from treewright.errors import SettingError, not_among
-from treewright.export.segments import intervals
-from treewright.model.nodes import Address
-from treewright.schema import level_of
-from treewright.settings import DECLARED, read_setting
-from treewright.workbench import handing
+from treewright.building.given import Wish
+from treewright.workbench import looking
+from treewright.workbench.looking import (
+    Key,
+    Typed,
+    address_at,
+    before_picking,
+    node_at,
+    settings_typed,
+    wish_as_given,
+)
 from treewright.workbench.session import Commands, Session
-from treewright.workbench.views import column as column_views
-from treewright.workbench.views import rows as row_views
-from treewright.workbench.views import rules as rule_views
-from treewright.workbench.views import scatter as scatter_views
-from treewright.workbench.views import scores, splits
 from treewright.workbench.views.tree import key_of
 
-COMMANDS = Commands(handing.COMMANDS)
-
-Key: TypeAlias = Annotated[str, Meta(pattern=r"^(\d{1,9}(\.\d{1,9})*)?$")]
-Typed: TypeAlias = dict[str, str]
-"""Settings as they are typed into a form."""
-
-_MOST_SEGMENTS = 1000
-
-
-def _address(session: Session, at: str) -> Address:
-    nodes = session.tree.nodes
-    return address_of([int(branch) for branch in at.split(".") if branch], nodes)
-
-
-def _node(session: Session, at: str) -> tuple[Moment, Address]:
-    return session.work._moment, _address(session, at)
-
-
-def _chosen(typed: Typed | None) -> dict[str, Any]:
-    for name in (typed or {}).keys() - DECLARED.keys():
-        raise SettingError(not_among("setting", name, DECLARED))
-    return {
-        name: read_setting(DECLARED[name], text, name)
-        for name, text in (typed or {}).items()
-        if text
-    }
-
-
-def _form(moment: Moment) -> list[dict[str, Any]]:
-    """Describe the settings that one step may choose."""
-    return [
-        {
-            "name": field.name,
-            "meaning": field.metadata["meaning"],
-            "choices": field.metadata["allowed"].choices,
-            "value": moment.pool.setup.settings.get(field.name, field.default),
-        }
-        for field in fields(moment.pool.settings)
-        if field.name not in (*OF_THE_ROWS, "n_jobs")
-    ]
-
-
-@COMMANDS.tells
-def state(session: Session) -> dict[str, Any]:
-    """Return what every part of the page shares."""
-    shown: dict[str, Any] = {"revision": session.revision, "tree": None, "work": None}
-    shown["desk"] = session.outside()
-    builder = session.builder
-    tree = builder.tree if builder else session.model
-    if tree is not None:
-        stats, target = tree.nodes.stats[0], tree.schema.target
-        shown["tree"] = {
-            "target": target.name,
-            "classes": [level_of(label) for label in target.classes],
-            "positive": builder._positive if builder else session.drawing.positive,
-            "rows": stats[0],
-            "leaves": tree.n_leaves,
-            "depth": tree.depth,
-            "costs": target.costs,
-            "spreads": tree.nodes.spreads,
-        }
-    if builder is not None:
-        moment = builder._moment
-        shown["work"] = {
-            "name": moment.pool.table.source.name,
-            "columns": [
-                {
-                    "name": c.name,
-                    "kind": c.kind,
-                    "banned": c.name in builder.banned,
-                }
-                for c in moment.schema.columns
-            ],
-            "summable": [name for name in moment.pool.table.names if summable(moment, name)],
-            "sets": dict(zip(ROLES, np.bincount(moment.roles, None, len(ROLES)), strict=True)),
-            "editsSinceTest": builder._edits_since_test,
-            "caveats": builder.caveats,
-            "position": builder._position,
-            "steps": len(builder._steps),
-            "settings": _form(moment),
-        }
-    return shown
-
-
-@COMMANDS.reads
-def tree(
-    session: Session,
-    folded: frozenset[str] = frozenset(),
-    unfolded: frozenset[str] = frozenset(),
-    whole: bool = False,
-) -> dict[str, Any]:
-    """Return the visible nodes."""
-    return session.drawing.visible(folded, unfolded, whole)
-
-
-@COMMANDS.reads
-def search(session: Session, text: str) -> list[str]:
-    """Return the nodes that match some text."""
-    return session.drawing.search(text)
-
-
-@COMMANDS.reads
-def node(session: Session, at: Key) -> dict[str, Any]:
-    """Return the details of a node."""
-    drawing, address = session.drawing, _address(session, at)
-    details = drawing.details(address)
-    if session.builder is not None:
-        stats = drawing.nodes.stats[[drawing.nodes.index_of(address) or 0]]
-        details["interval"] = intervals(stats, drawing.positive, session.builder._moment.unit)[0]
-    return details
-
-
-@COMMANDS.reads
-def candidates(
-    session: Session, at: Key, settings: Typed | None = None, text: str = ""
-) -> dict[str, Any]:
-    """Return a node's ranked candidates."""
-    return splits.candidates(*_node(session, at), _chosen(settings), session.work._positive, text)
-
-
-@COMMANDS.reads
-def working(
-    session: Session, at: Key, column: str | None = None, settings: Typed | None = None
-) -> dict[str, Any]:
-    """Return the arithmetic behind a split."""
-    found = session.work.working(column, _address(session, at), **_chosen(settings))
-    lines = [{"topic": own.topic, "name": own.name, "latex": own.latex} for own in found.lines]
-    return {"title": found.title, "table": found.cells()[:_MOST_SEGMENTS], "lines": lines}
-
-
-@COMMANDS.reads
-def stability(session: Session, at: Key, settings: Typed | None = None) -> dict[str, float]:
-    """Return how often each column wins over bootstrap samples."""
-    return choices.stabilities(*_node(session, at), True, _chosen(settings))
-
-
-@COMMANDS.reads
-def editor(session: Session, at: Key, column: str, settings: Typed | None = None) -> dict[str, Any]:
-    """Return a histogram or chips to edit a split on."""
-    return column_views.editor(
-        *_node(session, at), column, _chosen(settings), session.work._positive
-    )
-
-
-@COMMANDS.reads
-def cut(session: Session, column: str, given: str | float) -> dict[str, Any]:
-    """Read a cut that was typed or dragged, and return it as a number and as text."""
-    described = column_named(session.work._moment, column)
-    value = number_in(described, given)
-    return {"value": value, "text": str(cut_as_given(described, value))}
-
-
-def _as_given(moment: Moment, wish: Wish, settings: Typed | None) -> Wish:
-    """Return a wish with its settings read, and its cuts in their column's own terms."""
-    changes: dict[str, Any] = {"settings": _chosen(settings)}
-    for name in ("cuts", "three_way"):
-        if isinstance(given := getattr(wish, name), list):
-            column = column_named(moment, wish.column)
-            changes[name] = [cut_as_given(column, number_in(column, own)) for own in given]
-    return structs.replace(wish, **changes)
-
-
-@COMMANDS.reads
-def preview(session: Session, at: Key, wish: Wish, settings: Typed | None = None) -> dict[str, Any]:
-    """Return what a split would give."""
-    moment, address = _node(session, at)
-    return splits.preview(
-        moment, address, _as_given(moment, wish, settings), session.work._positive
-    )
-
-
-@COMMANDS.reads
-def pairs(session: Session, at: Key) -> list[tuple[str, str]]:
-    """Return pairs of columns that are worth a scatter plot."""
-    return scatter_views.good_pairs(*_node(session, at))
-
-
-@COMMANDS.reads
-def scatter(session: Session, at: Key, x: str, y: str) -> dict[str, Any]:
-    """Return a sample of a node's rows as points."""
-    return scatter_views.points(*_node(session, at), x, y)
-
-
-@COMMANDS.reads
-def rows(
-    session: Session,
-    at: Key,
-    only: bool = False,
-    role: Literal["training", "holdout", "test"] | None = None,
-    page: int = 0,
-    rule: handing.RuleChoice | None = None,
-) -> dict[str, Any]:
-    """Return a page of rows."""
-    opened = session.work._edits_since_test is not None
-    moment, address = _node(session, at)
-    chosen = row_views.of_role(moment, role, opened)
-    if rule is not None:
-        chosen = rule_views.covered(
-            moment, rule_views.rule_list(moment, rule.kind, rule.text), rule.place, chosen
-        )
-    return row_views.page(moment, chosen, address, only, page)
-
-
-@COMMANDS.reads
-def path(session: Session, row: Annotated[int, Meta(ge=0, lt=2**32)]) -> list[str]:
-    """Return the nodes on a row's way."""
-    return row_views.path(session.work._moment, row, session.work._edits_since_test is not None)
-
-
-@COMMANDS.reads
-def segments(
-    session: Session, mean: tuple[str, ...] = (), sum: tuple[str, ...] = ()
-) -> list[dict[str, Any]]:
-    """Return the segments with the highest rates."""
-    table = session.work.segments(mean=mean, sum=sum).head(_MOST_SEGMENTS)
-    return [
-        row
-        | {"at": key_of(row["at"]), "prediction": session.drawing.prediction_at(tuple(row["at"]))}
-        for row in table.to_dicts()
-    ]
-
-
-@COMMANDS.reads
-def score(session: Session) -> list[dict[str, Any]]:
-    """Return the headline scores."""
-    builder = session.work
-    return scores.by_set(builder._moment, builder._open_sets(), builder._positive, False)
-
-
-def _before_picking(session: Session) -> int:
-    """Return the step whose subtrees are on offer: one pick may take the place of another."""
-    builder = session.work
-    step = builder._steps[builder._position]
-    picked = step.edit == "prune" and step.arguments.keys() == {"method", "ccp_alpha"}
-    return builder._position - (picked and not builder._steps[builder._position - 1].stale)
-
-
-@COMMANDS.reads
-def performance(session: Session) -> dict[str, Any]:
-    """Return scores, curves, subtrees and importances."""
-    builder, moment = session.work, session.work._moment
-    whole = builder._steps[_before_picking(session)].state
-    return {
-        "sets": scores.by_set(moment, builder._open_sets(), builder._positive, True),
-        "sizes": scores.sizes(moment if whole is moment.state else Moment(moment.pool, whole)),
-        "importances": scores.important(moment),
-    }
-
-
-@COMMANDS.reads
-def history(session: Session) -> dict[str, Any]:
-    """Return the steps, and the script up to the present one."""
-    builder = session.work
-    steps = [
-        {
-            "summary": step.summary,
-            "leaves": step.state.tree.n_leaves,
-            "code": step.edit and call(f"b.{step.edit}", step.arguments),
-        }
-        for step in builder._steps
-    ]
-    return {"steps": steps, "script": builder.script()}
+COMMANDS = Commands(looking.COMMANDS)
 
 
 @COMMANDS.changes
 def split(session: Session, at: Key, wish: Wish, settings: Typed | None = None) -> None:
     """Split a node."""
-    moment, address = _node(session, at)
-    given = structs.asdict(_as_given(moment, wish, settings))
+    moment, address = node_at(session, at)
+    given = structs.asdict(wish_as_given(moment, wish, settings))
     chosen = given.pop("settings")
     by_hand = any(given[name] is not None for name in given.keys() - {"column", "blank"})
     session.work.split(
@@ -312,13 +41,13 @@ def grow(
     """Grow from a node, and say so if that added nothing."""
     builder = session.work
     before = builder.tree.n_nodes
-    if proof := builder.grow(_address(session, at), levels=levels, **_chosen(settings)):
+    if proof := builder.grow(address_at(session, at), levels=levels, **settings_typed(settings)):
         return str(proof)
     if builder.tree.n_nodes != before or builder.tree.nodes.terms:
         return None
     if (
         levels is None
-        and session.drawing.nodes.is_leaf[builder.tree.nodes.index_of(_address(session, at))]
+        and session.drawing.nodes.is_leaf[builder.tree.nodes.index_of(address_at(session, at))]
     ):
         return (
             "No split here earns its place. Use One level, or pick a candidate, to make one anyway."
@@ -329,7 +58,7 @@ def grow(
 @COMMANDS.changes
 def step(session: Session, at: Key, settings: Typed | None = None) -> dict[str, str] | str:
     """Make an algorithm's next split, and say where."""
-    made = session.work.step(_address(session, at), **_chosen(settings))
+    made = session.work.step(address_at(session, at), **settings_typed(settings))
     return "The algorithm has no more splits to make." if made is None else {"at": key_of(made)}
 
 
@@ -337,14 +66,14 @@ def step(session: Session, at: Key, settings: Typed | None = None) -> dict[str, 
 def prune(session: Session, at: Key, method: str | None = None) -> str | None:
     """Prune a node, and say so if that removed nothing."""
     before = session.work.tree.n_nodes
-    session.work.prune(_address(session, at), method=method)
+    session.work.prune(address_at(session, at), method=method)
     return "There was nothing to prune." if session.work.tree.n_nodes == before else None
 
 
 @COMMANDS.changes
 def pick(session: Session, price: Annotated[float, Meta(ge=0)] | None) -> None:
     """Take one of the nested subtrees or, without a price, the whole tree."""
-    session.work.jump(_before_picking(session))
+    session.work.jump(before_picking(session))
     if price is not None:
         session.work.prune(ccp_alpha=price)
 
@@ -352,13 +81,13 @@ def pick(session: Session, price: Annotated[float, Meta(ge=0)] | None) -> None:
 @COMMANDS.changes
 def decide(session: Session, at: Key, prediction: str | float | None, action: str) -> None:
     """Give a leaf its prediction and action."""
-    session.work.decide(prediction, at=_address(session, at), action=action or None)
+    session.work.decide(prediction, at=address_at(session, at), action=action or None)
 
 
 @COMMANDS.changes
 def note(session: Session, at: Key, text: str) -> None:
     """Give a node its note."""
-    builder, address = session.work, _address(session, at)
+    builder, address = session.work, address_at(session, at)
     last = builder._steps[builder._position]
     again = (
         last.edit == "note"

@@ -18,7 +18,7 @@ from treewright.model.file import WORK_FORMAT, format_of
 from treewright.reading.options import OPTIONS
 from treewright.reading.read import with_text
 from treewright.settings import read_setting
-from treewright.tree import Tree, load
+from treewright.tree import Tree, load_tree
 from treewright.workbench import commands
 from treewright.workbench.session import Commands, Session
 from treewright.workbench.shelf import Autosave, Shelf, key_for
@@ -171,7 +171,7 @@ class Desk(Session):
         """Open a model, or saved work."""
         content = contents(file)
         if format_of(content)[0] != WORK_FORMAT:
-            model = load(file)
+            model = load_tree(file)
             self.builder, self.table, self.homeless, self.model = None, None, None, model
         else:
             work = workfile.decode(content, file.name)

@@ -11,6 +11,17 @@ interface Report {
   sets: SetScore[];
   sizes: Size[];
   importances: [string, number][];
+  /** Whether the ensembles are quick to learn, or learned already. */
+  priced: boolean;
+}
+
+interface Rival {
+  name: string;
+  leaves: number;
+  accuracy?: number;
+  auc?: number;
+  cost?: number;
+  rmse?: number;
 }
 
 const MOST_CLASSES = 50;
@@ -203,17 +214,73 @@ function Costs({ wide }: { wide: boolean }) {
   );
 }
 
+function Price({ quick }: { quick: boolean }) {
+  const [asked, ask] = useState(false);
+  const answer = useQuery<{ models: Rival[]; verdict: string }>(
+    "price",
+    quick || asked ? {} : null,
+  );
+  const figures: [string, keyof Rival, (value: number) => string][] = [
+    ["accuracy", "accuracy", percent],
+    ["AUC", "auc", (value) => value.toFixed(3)],
+    ["cost per row", "cost", number],
+    ["RMSE", "rmse", number],
+    ["leaves", "leaves", count],
+  ];
+  return (
+    <Panel title="Price of readability">
+      {quick || asked ? (
+        <Answered answer={answer}>
+          {({ models, verdict }) => (
+            <>
+              <table class="figures">
+                <thead>
+                  <tr>
+                    <td class="soft">holdout</td>
+                    {models.map(({ name }) => (
+                      <th key={name}>{name}</th>
+                    ))}
+                  </tr>
+                </thead>
+                <tbody>
+                  {figures
+                    .filter(([, key]) => key in models[0])
+                    .map(([title, key, text]) => (
+                      <tr key={key}>
+                        <th>{title}</th>
+                        {models.map((own) => (
+                          <td key={own.name}>{text(own[key] as number)}</td>
+                        ))}
+                      </tr>
+                    ))}
+                </tbody>
+              </table>
+              <p class="soft">{verdict}</p>
+            </>
+          )}
+        </Answered>
+      ) : (
+        <>
+          <p class="soft">A forest and boosting take a while to learn from this table.</p>
+          <Button onClick={() => ask(true)}>Compare with them</Button>
+        </>
+      )}
+    </Panel>
+  );
+}
+
 export function Performance({ work }: { work: Work }) {
-  const { tree } = useBench();
+  const { tree, parts } = useBench();
   const classes = tree.classes.length;
   const wide = classes > 3;
   return (
     <Answered answer={useQuery<Report>("performance")} class="scroll panels">
-      {({ sets, sizes, importances }) => {
+      {({ sets, sizes, importances, priced }) => {
         const names = sets.map(({ set }) => set);
         return (
           <>
             <Scores sets={sets} work={work} />
+            {names.includes("holdout") && !parts && <Price quick={priced} />}
             {sizes.length > 0 && (
               <Panel
                 title={classes ? (tree.costs.length ? "Cost" : "Error") : "RMSE"}

@@ -10,7 +10,7 @@ from treewright.building import workfile
 from treewright.building.builder import Builder
 from treewright.errors import FileError, SettingError, TreewrightError, not_among
 from treewright.files import contents, written
-from treewright.workbench import commands
+from treewright.workbench import commands, looking
 from treewright.workbench.course import goals
 from treewright.workbench.course.figures import SCORES, Figures, scores_at
 from treewright.workbench.course.goals import CHECKS, QUESTIONS, Attempt, Record
@@ -153,7 +153,7 @@ class Course(Session):
 def state(course: Course) -> dict[str, Any]:
     """Return what every part of the page shares."""
     with course.lock:
-        return commands.state(course) | {"course": course.view()}
+        return looking.state(course) | {"course": course.view()}
 
 
 @COMMANDS.tells
@@ -213,10 +213,10 @@ def readout(course: Course, knob: str = "") -> Readout:
 
 
 @COMMANDS.reads
-def choices(course: Course, at: commands.Key) -> dict[str, Any]:
+def choices(course: Course, at: looking.Key) -> dict[str, Any]:
     """Return the columns that can split a node, with the page's scores."""
     wanted = course.present().parts.scores or []
-    table = scores_at(course.work, commands._address(course, at), "permutation" in wanted)
+    table = scores_at(course.work, looking.address_at(course, at), "permutation" in wanted)
     return {"heading": [SCORES[name] for name in wanted], "rows": table["column", *wanted].rows()}
 
 

@@ -1,29 +1,23 @@
-"""The scikit-learn estimators. Their parameters are the fields of `Settings`."""
+"""The estimators of one tree, and of its rules."""
 
-import warnings
 from dataclasses import fields
 from typing import Any, Self, cast
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.exceptions import DataConversionWarning
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import RegressorMixin
 
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.data.encode import encode
+from treewright.estimators.base import Classifier, Estimator, check_target
 from treewright.files import PathLike, replacing
 from treewright.incremental import state
 from treewright.incremental.changes import Change, changes
 from treewright.incremental.learner import Learner
 from treewright.learn.assemble import importances
 from treewright.learn.plan import criterion_of
-from treewright.learn.predict import Arrivals
 from treewright.learn.search import criterion_code
 from treewright.rules.rule import Firing
 from treewright.ruleset import Rules, learn_rules
-from treewright.schema import Schema
 from treewright.settings import (
     ClassSettings,
     IncrementalSettings,
@@ -35,50 +29,21 @@ from treewright.settings import (
 from treewright.tree import Tree
 
 
-def _check_target(y: Any) -> None:
-    if not hasattr(y, "columns") and getattr(y, "shape", ())[1:] == (1,):
-        message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
-        warnings.warn(message, DataConversionWarning, stacklevel=3)
-
-
-class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
-    """What the classifier and the regressor share."""
+class _TreeEstimator(Estimator):
+    """What the estimators of one tree share."""
 
     tree_: Tree
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn a tree from a table, its target and, optionally, a weight for each row."""
-        settings = cast(Settings, self)
-        check(settings)
-        _check_target(y)
-        self._learn(encode(X, y, sample_weight, settings), settings)
-        return self._knowing(self.tree_.schema)
-
-    def _knowing(self, schema: Schema) -> Self:
-        self.n_features_in_ = len(schema.columns)
-        self.__dict__.pop("feature_names_in_", None)
-        if schema.named:
-            self.feature_names_in_ = np.array(schema.names, object)
-        return self
 
     def _learn(self, data: Dataset, settings: Settings) -> None:
         self.tree_ = Tree._learned(data, settings)
 
     def _fitted(self) -> Tree:
-        if "tree_" not in vars(self):
-            check_is_fitted(self, "tree_")
+        self._require("tree_")
         return self.tree_
-
-    def _route(self, X: Any) -> Arrivals:
-        return self._fitted()._route(X, self.n_jobs, type(self).__name__)
-
-    def predict(self, X: Any) -> Array:
-        """Return each row's class or number."""
-        return self._fitted()._predicted(self._route(X))
 
     def apply(self, X: Any) -> Array:
         """Return the number of each row's leaf, as printed."""
-        return self._fitted().nodes.leaf_numbers.take(self._route(X).leaves)
+        return np.asarray(self._fitted().nodes.leaf_numbers.take(self._route(X).leaves))
 
     def get_depth(self) -> int:
         """Return the most tests on the way to a leaf."""
@@ -95,14 +60,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         code = criterion_code(criterion_of(cast(Settings, self)), classify)
         return importances(tree.nodes, code, self.n_features_in_)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.input_tags.string = True
-        return tags
 
-
-class TreeClassifier(ClassifierMixin, ClassSettings, _TreeEstimator):  # type: ignore[misc]
+class TreeClassifier(Classifier, ClassSettings, _TreeEstimator):
     """A decision tree for classes. Text, dates and blanks need no preparation.
 
     >>> import treewright as tw
@@ -111,15 +70,6 @@ class TreeClassifier(ClassifierMixin, ClassSettings, _TreeEstimator):  # type: i
     >>> model.tree_.n_leaves
     5
     """
-
-    @property
-    def classes_(self) -> Array:
-        """The classes, sorted."""
-        return self._fitted().classes
-
-    def predict_proba(self, X: Any) -> Array:
-        """Return each row's probability of each of `classes_`."""
-        return self._route(X).values(self.tree_.schema)
 
 
 class IncrementalTreeClassifier(IncrementalSettings, TreeClassifier):
@@ -134,7 +84,7 @@ class IncrementalTreeClassifier(IncrementalSettings, TreeClassifier):
     """
 
     def _add(self, learner: Learner, X: Any, y: Any, sample_weight: Any) -> Self:
-        _check_target(y)
+        check_target(y)
         before = learner.tree
         self.tree_ = learner.add(X, y, sample_weight, type(self).__name__)
         self._learner, self._before = learner, before
@@ -178,7 +128,7 @@ class IncrementalTreeClassifier(IncrementalSettings, TreeClassifier):
         return model._knowing(model.tree_.schema)
 
 
-class RuleClassifier(ClassifierMixin, RuleSettings, _TreeEstimator):  # type: ignore[misc]
+class RuleClassifier(Classifier, RuleSettings, _TreeEstimator):
     """A few short rules, `rules_`, pruned from the rules of a tree, `tree_`.
 
     >>> import treewright as tw
@@ -191,11 +141,6 @@ class RuleClassifier(ClassifierMixin, RuleSettings, _TreeEstimator):  # type: ig
 
     def _learn(self, data: Dataset, settings: Settings) -> None:
         self.tree_, self.rules_ = learn_rules(data, self)
-
-    @property
-    def classes_(self) -> Array:
-        """The classes, sorted."""
-        return self._fitted().classes
 
     def _fire(self, X: Any) -> Firing:
         self._fitted()

@@ -1,0 +1,1 @@
+"""Committees of trees, all grown by the one engine."""

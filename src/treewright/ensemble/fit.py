@@ -1,0 +1,26 @@
+"""Learning whatever some settings ask for: one tree, or a committee."""
+
+from treewright.data.dataset import Dataset
+from treewright.ensemble.adaboost import adaboost
+from treewright.ensemble.boosting import boosting
+from treewright.ensemble.forest import forest
+from treewright.ensemble_settings import AdaBoostSettings, BoostingSettings, ForestSettings
+from treewright.errors import DataError
+from treewright.learn.fit import fit
+from treewright.model.committee import Model
+from treewright.settings import Settings
+
+
+def fit_model(data: Dataset, settings: Settings, banned: tuple[int, ...] = ()) -> Model:
+    """Learn a tree, or a committee without some columns."""
+    if isinstance(settings, ForestSettings):
+        return forest(data, settings, banned)
+    if isinstance(settings, AdaBoostSettings | BoostingSettings):
+        if len(data.schema.target.classes) == 1:
+            raise DataError(
+                "Every row has the one class, so there is nothing to boost. Add others."
+            )
+        if isinstance(settings, AdaBoostSettings):
+            return adaboost(data, settings, banned)
+        return boosting(data, settings, banned)
+    return fit(data, settings)

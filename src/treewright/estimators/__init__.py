@@ -1,0 +1,1 @@
+"""The scikit-learn estimators. Their parameters are the fields of their settings."""

@@ -1,0 +1,130 @@
+"""The estimators that start from a tree, `tree_`."""
+
+from abc import abstractmethod
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from treewright.arrays import Array
+from treewright.data.dataset import Dataset
+from treewright.data.folds import in_standard_form
+from treewright.data.frames import frame_of
+from treewright.data.match import match
+from treewright.ensemble_settings import DisjunctSettings, RefinedSettings
+from treewright.estimators.base import Classifier
+from treewright.evaluation.trials import plain_settings
+from treewright.hybrid.descent import refined
+from treewright.hybrid.disjuncts import evolved, small_leaves
+from treewright.hybrid.fuzzy import FuzzyTree
+from treewright.hybrid.network import EntropyNet
+from treewright.kernels.matrix import Matrix
+from treewright.learn.plan import plan_for
+from treewright.learn.predict import route
+from treewright.learn.weights import with_class_weights
+from treewright.parallel import thread_count
+from treewright.rules.rule import Tester, tested_by
+from treewright.ruleset import Rules
+from treewright.settings import Settings
+from treewright.tree import Tree
+
+
+class _Hybrid(Classifier):
+    tree_: Tree
+
+    @abstractmethod
+    def _improve(self, tree: Tree, data: Dataset, own: Settings) -> None: ...
+
+    def _learn(self, data: Dataset, settings: Settings) -> None:
+        own = plain_settings(settings)
+        tree = Tree._learned(data, own)
+        self._improve(tree, data, own)
+        self.tree_ = tree
+
+    def _fitted(self) -> Tree:
+        self._require("tree_")
+        return self.tree_
+
+    def _matrix(self, X: Any, columns: list[int]) -> Matrix:
+        threads = thread_count(self.n_jobs)
+        return match(frame_of(X), self.tree_.schema, columns, threads, type(self).__name__)
+
+    def predict(self, X: Any) -> Array:
+        """Return each row's class."""
+        chances = self.predict_proba(X)
+        return self.classes_.take(self.tree_.schema.target.decide(chances))
+
+
+class DisjunctClassifier(DisjunctSettings, _Hybrid):
+    """A tree's large leaves, and evolved `rules_` for the rows that reach its small ones."""
+
+    rules_: Rules | None
+
+    def _improve(self, tree: Tree, data: Dataset, own: Settings) -> None:
+        rows = in_standard_form(with_class_weights(data))
+        self._small = small_leaves(tree.nodes, self.small_leaf)
+        pool = rows.take(self._small[route(tree.nodes, rows.matrix, 1, rows.pieces.rows).leaves])
+        self.rules_ = None
+        if len(pool):
+            rules = evolved(pool, self, plan_for(own, rows).banned)
+            self.rules_ = Rules._counted(rules, "order", pool)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Return each row's probability of each of `classes_`."""
+        tree, rules = self._fitted(), self.rules_
+        if rules is None:
+            return super().predict_proba(X)
+        matrix = self._matrix(
+            X, sorted({*tree.nodes.columns, *tested_by(rules._rules, tree.schema)})
+        )
+        arrivals = route(tree.nodes, matrix, thread_count(self.n_jobs))
+        chances, rows = arrivals.values(tree.schema), self._small[arrivals.leaves].nonzero()[0]
+        chances[rows] = rules._chances(
+            rules._firing(Tester(tree.schema, matrix, rows.astype(np.uint32)))
+        )
+        return chances
+
+
+class _Refined(RefinedSettings, _Hybrid):
+    _soft: EntropyNet | FuzzyTree
+
+    @property
+    def n_iter_(self) -> int:
+        """The steps of descent that did best on held-out rows. With 0, the model is the tree."""
+        self._fitted()
+        return self._soft.steps
+
+    def predict_proba(self, X: Any) -> Array:
+        """Return each row's probability of each of `classes_`."""
+        self._fitted()
+        return self._soft.chances(self._matrix(X, self._soft.columns))
+
+
+class EntropyNetClassifier(_Refined):
+    """A network of three layers that starts as a tree, and is refined by gradient descent."""
+
+    def _improve(self, tree: Tree, data: Dataset, own: Settings) -> None:
+        banned = plan_for(own, data).banned
+        self._soft = refined(partial(EntropyNet, banned=banned), tree.nodes, data, own, self)
+
+    @property
+    def coefs_(self) -> list[Array]:
+        """The weights into the tests, the AND units and the OR units."""
+        self._fitted()
+        return self._soft.parameters[::2]
+
+    @property
+    def intercepts_(self) -> list[Array]:
+        """The biases of those layers."""
+        self._fitted()
+        return self._soft.parameters[1::2]
+
+
+class FuzzyTreeClassifier(_Refined):
+    """A tree whose thresholds are ramps, with tuned centres and widths."""
+
+    def _improve(self, tree: Tree, data: Dataset, own: Settings) -> None:
+        self._soft = fuzzy = refined(FuzzyTree, tree.nodes, data, own, self)
+        fuzzy.settle()
+        self.rules_ = fuzzy.rules()
+        """A sentence for each leaf."""

@@ -1,0 +1,58 @@
+"""The source for nodes that draw a few of many columns, where keeping all in order is a waste."""
+
+import threading
+
+import numpy as np
+
+from treewright.arrays import Array, offsets
+from treewright.data.dataset import Dataset
+from treewright.kernels.drawn import MOST_DIGITS, Ranks, tabulate
+from treewright.kernels.presorted import BLANK_RANK
+from treewright.kernels.tables import Tables
+from treewright.learn.presorted import ByValue
+from treewright.learn.search import Search
+from treewright.learn.source import Source
+from treewright.parallel import each
+
+_lock = threading.Lock()
+
+
+def suits(search: Search) -> bool:
+    """Return whether a node draws so few of the columns that sorting just those is quicker."""
+    plan = search.plan
+    few = plan.redraws and 3 * (plan.max_features or len(search.guides)) <= len(search.guides)
+    return few and plan.criterion != "permutation"
+
+
+def ranks_of(data: Dataset, threads: int) -> Ranks:
+    """Return the ranks of the table behind a dataset."""
+    matrix = data.matrix
+
+    def rank(column: int) -> Array:
+        cells = matrix.values(column, np.arange(matrix.n_rows, dtype=np.uint32)) + 0.0
+        values, ranks[column] = np.unique(cells, return_inverse=True)
+        ranks[column, np.isnan(cells)] = BLANK_RANK
+        return values
+
+    with _lock:
+        if "ranks" not in data.cache:
+            ranks = np.empty((len(matrix.layout), matrix.n_rows), np.int32)
+            values = each(rank, range(len(ranks)), threads)
+            counts = np.array([len(own) for own in values])
+            bits = np.array([count.bit_length() for count in counts.tolist()])
+            data.cache["ranks"] = Ranks(ranks, bits, np.concatenate(values), offsets(counts))
+    found: Ranks = data.cache["ranks"]
+    return found
+
+
+class Drawn(ByValue):
+    """Each node's rows, in no order."""
+
+    def _fill(self, tables: Tables, present: Array) -> None:
+        data, (_, starts, pieces) = self.search.data, self.frontier
+        room = np.empty((2, self.sizes[tables.node].max()), np.int64)
+        ranks, counts = ranks_of(data, self.search.plan.threads), np.empty(MOST_DIGITS, np.int32)
+        tabulate(ranks, pieces, starts, self.stats, data.classify, tables, present, room, counts)
+
+    def descend(self, children: Array) -> tuple[Source, None]:
+        return Drawn(self.search, self.draft, self.division.gather(children)), None

@@ -217,8 +217,9 @@ def test_adaboost_with_no_error_or_too_many():
 
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("classes", [0, 2])
-def test_boosting_takes_newtons_steps_with_exact_trees(seed, classes):
+def test_boosting_takes_newtons_steps_with_exact_trees(seed, classes, monkeypatch):
     """Every value has a bin of its own here, so each round must be the exact weighted tree."""
+    monkeypatch.setattr("treewright.ensemble.coding._COMMON", 0)
     X, y, w = random_table(seed, 400, classes, weighted=False)
     kind = tw.GradientBoostingClassifier if classes else tw.GradientBoostingRegressor
     limits = {"max_leaf_nodes": 6, "min_samples_leaf": 15}

@@ -7,12 +7,12 @@ from treewright.data.dataset import Dataset
 from treewright.kernels.coarse import BINS, BLANK, PER_WORD, RARE, Coded
 from treewright.learn.bins import codes_by_edges
 from treewright.learn.cuts import place_cuts
-from treewright.learn.search import Search
+from treewright.learn.search import LENIENCY, Search
 from treewright.parallel import each, even_spans
 
 _SAMPLE = 50_000
-_COMMON = 10
-"""A level needs this weight, or a leaf's if that is less, to be placed by its own rate."""
+_COMMON = 20
+"""A level needs this weight in a node, or a leaf's if less. Otherwise it takes the heavier side."""
 
 
 def _edges(data: Dataset, column: int, sample: Array, most: int) -> Array:
@@ -50,9 +50,10 @@ def coded(search: Search, most: int) -> Coded:
     by_column = np.zeros((-(-width // PER_WORD) * PER_WORD, len(rows)), np.uint8)
     values, used = np.full((width, BINS), np.inf), np.zeros(width, np.int64)
 
+    least = min(search.rules.min_leaf, _COMMON * search.plan.unit * LENIENCY)
+
     def find_bins(column: int) -> None:
         if search.nominal[column]:
-            least = min(search.rules.min_leaf, _COMMON * search.plan.unit)
             by_column[column], own = _by_levels(search, column, least)
         elif 0 < levels[column] < BLANK:
             own = np.arange(levels[column])
@@ -79,4 +80,11 @@ def coded(search: Search, most: int) -> Coded:
 
     each(turn, even_spans(len(rows), width, threads), threads)
     values[:, BLANK] = np.nan
-    return Coded(by_column, by_row.view(np.uint32), values, used, np.empty(0, np.int64))
+    return Coded(
+        by_column,
+        by_row.view(np.uint32),
+        values,
+        used,
+        least * search.nominal,
+        np.empty(0, np.int64),
+    )

@@ -1,20 +1,64 @@
 """Predicting with a committee."""
 
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from treewright.arrays import Array, softmax
 from treewright.kernels.matrix import Matrix
-from treewright.kernels.vote import vote
-from treewright.learn.predict import TOGETHER, Arrivals, route
+from treewright.kernels.vote import STEP, Steps, note_steps, vote
+from treewright.learn.predict import Arrivals, route
 from treewright.model.committee import Committee, Model
 from treewright.parallel import each, even_spans
 from treewright.schema import Schema
 
-_BLOCK_BYTES = 300_000
-_LARGE_TREE = 1000
-"""Above this many nodes, it pays to keep a tree in the cache and not a block of rows."""
+_BLOCK_CELLS = 32768
+_SIDES_PER_NODE = 256
+"""A tree that tests more levels than this for each node is routed, and not noted beforehand."""
+
+
+class _Ballot(NamedTuple):
+    """The members that `vote` can take, as it takes them, and the others."""
+
+    noted: Steps
+    amounts: Array
+    roots: Array
+    places: Array
+    others: list[int]
+
+    @staticmethod
+    def of(committee: Committee, schema: Schema) -> "_Ballot":
+        members, columns = committee.members, np.array(committee.columns, np.int64)
+        levels = np.array([len(column.levels) for column in schema.columns])
+        places, room = np.zeros(len(levels), np.int64), {}
+        places[columns] = np.arange(len(columns))
+        for index, member in enumerate(members):
+            inner = member.records[~member.is_leaf]
+            sides = int((levels + 2 * (levels > 0))[inner["column"]].sum())
+            odd = (inner["branches"] != 2).any() or inner["n_terms"].any() or member.terms
+            if not (odd or member.spreads or sides > _SIDES_PER_NODE * len(member)):
+                room[index] = sides
+        steps = np.empty(sum(len(members[index]) for index in room), STEP)
+        noted = Steps(steps, np.zeros(sum(room.values()) + 1, np.uint8), columns, levels[columns])
+        roots, root, used = {}, 0, 1
+        for index in room:
+            own = members[index]
+            if (
+                now := note_steps(own.records, own.keys, own.targets, places, noted, root, used)
+            ) > 0:
+                roots[index], root, used = root, root + len(own), now
+        return _Ballot(
+            noted,
+            np.concatenate([committee.amounts(index) for index in roots] or [np.empty((0, 1))]),
+            np.array(list(roots.values()), np.int64),
+            np.array([committee.place(index) for index in roots], np.int64),
+            [index for index in range(len(members)) if index not in roots],
+        )
+
+
+_ballots = WeakKeyDictionary[Committee, _Ballot]()
 
 
 class Votes(NamedTuple):
@@ -48,19 +92,29 @@ def poll(
     sent = np.arange(matrix.n_rows, dtype=np.uint32) if rows is None else rows
     totals = np.empty((len(sent), len(committee.start)))
     totals[:] = committee.start
-    if not committee.is_plain:
-        for member, weight in zip(committee.members, committee.weights, strict=True):
-            totals += weight * route(member, matrix, threads, sent).values(schema)
-        return Votes(committee, totals)
-    joined, block = committee.joined, max(_BLOCK_BYTES // (8 * len(matrix.layout)), TOGETHER)
-    block *= 16 if len(joined.records) > _LARGE_TREE * len(joined.roots) else 1
+    if (ballot := _ballots.get(committee)) is None:
+        ballot = _ballots[committee] = _Ballot.of(committee, schema)
+    width = 2 * len(ballot.noted.columns) + 1
 
     def ask(span: slice) -> None:
-        reached = np.empty(max(min(block, span.stop - span.start), 1), np.int64)
-        room = np.empty((3, TOGETHER), np.int64)
-        vote(*joined, matrix.layout, sent[span], totals[span], reached, room)
+        block = max(min(max(_BLOCK_CELLS // width, 64), span.stop - span.start), 1)
+        room = np.zeros((block, width), np.int64), np.empty(block, np.int64)
+        vote(
+            ballot.noted,
+            ballot.amounts,
+            ballot.roots,
+            ballot.places,
+            matrix.layout,
+            sent[span],
+            totals[span],
+            *room,
+        )
 
-    each(ask, even_spans(len(sent), 4 * len(joined.roots), threads), threads)
+    each(ask, even_spans(len(sent), 2 * len(ballot.roots), threads), threads)
+    for index in ballot.others:
+        said = replace(committee.members[index], values=committee.amounts(index))
+        amounts, place = route(said, matrix, threads, sent).values(schema), committee.place(index)
+        totals[:, place : place + amounts.shape[1]] += amounts
     return Votes(committee, totals)
 
 

@@ -32,6 +32,8 @@ class Coded(NamedTuple):
     """A value that goes wherever all of its bin's values go."""
     used: Array
     """How many of each column's bins the search may see. Rare levels lie beyond those."""
+    least: Array
+    """The weight that a bin of each column needs in a node, to be seen there."""
     pairs: Array
     """Each row's two numbers, in one word."""
 
@@ -146,14 +148,15 @@ def tabulate(coded: Coded, totals: Array, slots: Array, units: Array, tables: Ta
     weights, amounts, squares = tables.sums[0], tables.sums[1], tables.sums[2]
     for t in range(len(tables.node)):
         slot, column, end = slots[tables.node[t]], tables.column[t], tables.at[t]
-        weight, amount, used = 0, 0, coded.used[column]
+        weight, amount, used, least = 0, 0, coded.used[column], coded.least[column]
         weights[end], amounts[end], squares[end] = 0.0, 0.0, 0.0
         for code in range(used + 1):
             more = _in_bin(totals, slot, column, choose(code < used, code, BLANK))
-            weight, amount, at = weight + more[0], amount + more[1], unsigned(end + 1)
+            seen = (more[0] * units[0] > least) | (code == used)
+            weight, amount, at = weight + seen * more[0], amount + seen * more[1], unsigned(end + 1)
             weights[at], amounts[at], squares[at] = weight * units[0], amount * units[1], 0.0
             tables.values[unsigned(end)] = coded.values[column, code]
-            end += (more[0] > 0) | (code == used)
+            end += seen
         tables.cells[t], tables.width[t] = end - tables.at[t] - 1, 3
 
 

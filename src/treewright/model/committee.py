@@ -2,26 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from treewright.arrays import Array, offsets
-from treewright.model.nodes import NODE, Nodes
+from treewright.arrays import Array
+from treewright.model.nodes import Nodes
 from treewright.schema import Schema, Target, level_of
 
 Method: TypeAlias = Literal["forest", "adaboost", "boosting"]
-
-
-class Joined(NamedTuple):
-    """The members laid end to end, as one kernel reads them."""
-
-    records: Array
-    keys: Array
-    targets: Array
-    amounts: Array
-    roots: Array
-    places: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +36,6 @@ class Committee:
     def exponential(self) -> bool:
         """Whether totals are logarithms of probabilities, up to a constant."""
         return self.method != "forest" and len(self.start) > 1
-
-    @cached_property
-    def is_plain(self) -> bool:
-        """Whether every row reaches one leaf of each member, and that holds no equation."""
-        return not any(member.spreads or member.terms for member in self.members)
 
     def place(self, member: int) -> int:
         """Return the first total that a member adds to. Boosted trees take the classes in turn."""
@@ -79,26 +63,6 @@ class Committee:
             )
             target = Target(f"change in {own}")
         return Schema(target, schema.columns, schema.named)
-
-    @cached_property
-    def joined(self) -> Joined:
-        """The members of a plain committee, end to end."""
-        members, sizes = self.members, np.array([len(member) for member in self.members])
-        roots, keys = offsets(sizes)[:-1], offsets(np.array([len(m.keys) for m in members]))[:-1]
-        records = np.concatenate([member.records.view(np.uint8) for member in members]).view(NODE)
-        records["first"] += roots.repeat(sizes)
-        records["keys_at"] += keys.repeat(sizes)
-        joined = Joined(
-            records,
-            np.concatenate([member.keys for member in members]),
-            np.concatenate([member.targets for member in members]),
-            np.concatenate([self.amounts(member) for member in range(len(members))]),
-            roots,
-            np.array([self.place(member) for member in range(len(members))]),
-        )
-        for array in joined:  # as a tree's are, so that both share their compiled code
-            array.flags.writeable = False
-        return joined
 
 
 Model: TypeAlias = Nodes | Committee

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import oracle
+import polars as pl
 import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from tables import POLICIES, plain, random_table
@@ -199,3 +200,13 @@ def test_a_saved_tree_stays_monotone_when_it_is_recounted_or_pruned(tmp_path):
     for changed in (tree.recount(table[:300], y[:300]), tree.prune("mdl", table, y)):
         curves = [changed.predict(table.with_columns(real=v)) for v in np.linspace(-3, 3, 30)]
         assert np.diff(curves, axis=0).min() >= 0
+
+
+def test_held_out_blanks_stay_out_of_a_branch_that_had_no_training_rows():
+    levels = pl.Enum(["a", "b", "c"])
+    train = pl.DataFrame({"x": pl.Series(["b", "c"] * 20, dtype=levels), "z": [0, 0, 1, 1] * 10})
+    y = [0, 1, 2, 1] * 10
+    tree = tw.TreeClassifier(algorithm="c45").fit(train, y).tree_
+    held = pl.DataFrame({"x": ["a", None, None, "b", "b"] * 400, "z": [1, 0, 1, 0, 1] * 400})
+    table = tree.drift(held)
+    assert table["new_rows"].to_list() == pytest.approx([400, 600, 600, 400])

@@ -213,7 +213,7 @@ def move(
     """Copy routed pieces to their children's `places`; a child whose place is -1 gets none.
 
     If `moved` has room, it gets each piece's position within its child. Spread pieces come first,
-    so each has the same position in every child.
+    so each has the same position in every child that has a share of them.
     """
     for index in nodes:
         node, start, end = records[ids[index]], starts[index], starts[index + 1]
@@ -222,7 +222,7 @@ def move(
         for piece in range(start, end if node["blank"] == SPREAD else start):
             if branch[piece] == SPREAD:
                 for b in range(len(place)):
-                    if place[b] >= 0:
+                    if place[b] >= 0 and records[node["first"] + b]["share"] > 0:
                         put(
                             to,
                             place[b] + spread,
@@ -234,7 +234,7 @@ def move(
                     moved[piece] = spread
                 spread += 1
         for b in range(len(place)):
-            cursors[b] = spread
+            cursors[b] = spread if records[node["first"] + b]["share"] > 0 else 0
         for piece in range(start, end):
             b = branch[unsigned(piece)]
             if b != SPREAD:

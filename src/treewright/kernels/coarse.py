@@ -87,17 +87,14 @@ def _add_rows(coded: Coded, shard: Shard, rows: Array, totals: Array) -> None:
 
 
 @inline
-def _partition(codes: Array, sides: Array, rows: Array, spare: Array, goes: Array) -> int:
+def _partition(codes: Array, sides: Array, rows: Array, spare: Array) -> int:
     """Put the rows of the first branch first, in their order, and return how many they are."""
     left, right = 0, 0
-    for start in range(0, len(rows), len(goes)):
-        block = rows[start : start + len(goes)]
-        for i in range(len(block)):  # apart from the writes, so that these reads can overlap
-            goes[i] = sides[codes[block[i]]]
-        for i in range(len(block)):
-            row = block[i]
-            rows[unsigned(left)], spare[unsigned(right)] = row, row
-            left, right = left + 1 - goes[i], right + goes[i]
+    for i in range(len(rows)):
+        row = rows[i]
+        side = sides[codes[row]] + 0
+        rows[unsigned(left)], spare[unsigned(right)] = row, row
+        left, right = left + 1 - side, right + side
     back = rows[left:]
     for i in range(right):
         back[i] = spare[i]
@@ -125,7 +122,7 @@ def advance(
     for i in range(len(ids)):
         node, start, end = records[ids[i]], shard.runs[ids[i], 0], shard.runs[ids[i], 1]
         own, first = shard.rows[start:end], node["first"]
-        left = _partition(coded.by_column[node["column"]], sides[i], own, shard.spare, shard.pairs)
+        left = _partition(coded.by_column[node["column"]], sides[i], own, shard.spare)
         shard.runs[first, 0], shard.runs[first, 1] = start, start + left
         shard.runs[first + 1, 0], shard.runs[first + 1, 1] = start + left, end
         if slots[i] >= 0:

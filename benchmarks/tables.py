@@ -4,14 +4,18 @@ import numpy as np
 import pandas as pd
 
 
-def numeric(rows, columns=20, classes=2, seed=0):
+def numeric(rows, columns=20, classes=2, seed=0, rows_seed=None):
     """Return normal columns and a noisy target that depends on eight of them, not linearly.
 
     With `classes=0` the target is the number itself; otherwise it is cut at even quantiles.
+    `rows_seed` draws other rows of the same kind, for a table in parts.
     """
     rng = np.random.default_rng(seed)
     X = rng.standard_normal((rows, columns))
+    if rows_seed is not None:
+        X = np.random.default_rng([seed, rows_seed]).standard_normal((rows, columns))
     signal = X[:, :5] @ rng.uniform(0.4, 1.2, 5) + X[:, 5] * X[:, 6] + np.sin(2 * X[:, 7])
+    rng = rng if rows_seed is None else np.random.default_rng([seed, rows_seed, 1])
     y = signal + rng.standard_normal(rows)
     if classes:
         y = np.searchsorted(np.quantile(y, np.arange(1, classes) / classes), y)

@@ -2,4 +2,5 @@
 
 from treewright.cli.main import main
 
-main()
+if __name__ == "__main__":
+    main()

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from treewright.data.encode import encode, encode_like
+from treewright.data.encode import encode_like
+from treewright.distributed.door import encode_anywhere
 from treewright.ensemble_settings import HybridSettings
 from treewright.errors import SettingError
 from treewright.evaluation.compare import (
@@ -93,7 +94,7 @@ def evaluate(
             continue
         settings = plain_settings(model)
         check(settings)
-        candidates[name] = Candidate(encode(X, y, sample_weight, settings), settings)
+        candidates[name] = Candidate(encode_anywhere(X, y, sample_weight, settings), settings)
     if candidates and test is None:
         return by_resampling(candidates, design, positive, n_jobs)
     if finished and test is not None:

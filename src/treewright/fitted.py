@@ -4,7 +4,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
 from treewright.arrays import Array
 from treewright.errors import TreewrightError
@@ -78,16 +78,32 @@ class Fitted(ABC, Generic[Said]):
         predictions = self._chosen(answers)
         return self.classes.take(predictions) if len(self.classes) else predictions
 
+    def _said(self, answers: Said, what: str) -> Array:
+        return answers.values(self._schema) if what == "chances" else self._predicted(answers)
+
+    def _answer(self, rows: Any, what: str, n_jobs: int | None, owner: str = "") -> Any:
+        """Return each row's "prediction" or "chances"; for a Dask table, lazily."""
+        from treewright.data.frames import is_spread
+
+        owner = owner or f"the {type(self).__name__.lower()}"
+        if not is_spread(rows):
+            return self._said(self._route(rows, n_jobs, owner), what)
+        from treewright.distributed.door import by_partition
+
+        return by_partition(
+            rows, lambda part: self._answer(part, what, 1, owner), what, self._schema.target
+        )
+
     def predict(self, rows: Any, *, n_jobs: int | None = None) -> Array:
         """Return each row's class or number."""
-        return self._predicted(self._route(rows, n_jobs))
+        return cast(Array, self._answer(rows, "prediction", n_jobs))
 
     def predict_proba(self, rows: Any, *, n_jobs: int | None = None) -> Array:
         """Return each row's probability of each of `classes`."""
         if not len(self.classes):
             noun = type(self).__name__.lower()
             raise TreewrightError(f"This {noun} predicts numbers, not classes. Use predict.")
-        return self._route(rows, n_jobs).values(self._schema)
+        return cast(Array, self._answer(rows, "chances", n_jobs))
 
     def save(self, path: PathLike) -> None:
         """Write the model to a JSON file that `load` reads."""

@@ -4,11 +4,13 @@ Jobs write to separate places and never share a sum, so results do not depend on
 """
 
 import os
+import pickle
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -86,3 +88,22 @@ def even_spans(items: int, work_each: int, threads: int) -> list[slice]:
     """Cut a list of items of equal work into runs."""
     count = 1 if threads == 1 else max(1, min(2 * threads, items, items * work_each // GRAIN))
     return [slice(items * i // count, items * (i + 1) // count) for i in range(count)]
+
+
+def _unpacked(function: Array, job: Any) -> Any:
+    return pickle.loads(function.tobytes())(job)
+
+
+def spread(function: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> list[Result]:
+    """Do as `each` does, but on a Dask cluster while that is joblib's backend."""
+    joblib = sys.modules.get("joblib")
+    if (
+        joblib is None
+        or type(joblib.parallel.get_active_backend()[0]).__name__ != "DaskDistributedBackend"
+    ):
+        return each(function, jobs, threads)
+    import cloudpickle  # noqa: PLC0415
+
+    # As one array, the function and its table are sent to each worker only once.
+    packed = np.frombuffer(cloudpickle.dumps(function), np.uint8)
+    return list(joblib.Parallel(n_jobs=-1)(joblib.delayed(_unpacked)(packed, job) for job in jobs))

@@ -7,7 +7,7 @@ tree stays quick.
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from treewright.arrays import Array
 from treewright.errors import SettingError, TreewrightError, counted
@@ -123,9 +123,14 @@ class Tree(Fitted["Arrivals"]):
     def _chosen(self, answers: "Arrivals") -> Array:
         return answers.predictions(self._schema, self._decisions)
 
+    def _said(self, answers: "Arrivals", what: str) -> Array:
+        if what == "leaf":
+            return self._nodes.leaf_numbers.take(answers.leaves)
+        return super()._said(answers, what)
+
     def apply(self, rows: Any, *, n_jobs: int | None = None) -> Array:
         """Return the number of each row's leaf, as printed. A spread row gets its main leaf."""
-        return self._nodes.leaf_numbers.take(self._route(rows, n_jobs).leaves)
+        return cast(Array, self._answer(rows, "leaf", n_jobs))
 
     def predict_table(
         self, rows: Any, *, reasons: bool = False, n_jobs: int | None = None

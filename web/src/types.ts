@@ -89,6 +89,8 @@ export interface Work {
   columns: { name: string; kind: string; banned: boolean }[];
   summable: string[];
   sets: Record<string, number>;
+  /** Whether the rows are on a cluster, so that only a sample of them can be listed. */
+  sampled: boolean;
   editsSinceTest: number | null;
   caveats: string[];
   position: number;

@@ -15,8 +15,8 @@ from treewright.building.performance import Answers, sets_of, summary
 from treewright.building.pool import Pool, Setup
 from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING, positions, share_or_rows
 from treewright.building.segments import segments
+from treewright.building.spread import pool_of, table_of
 from treewright.building.state import Moment, State, address_of
-from treewright.building.table import Table
 from treewright.building.working import Working
 from treewright.classes import class_of_interest
 from treewright.data.ids import id_columns
@@ -70,7 +70,7 @@ class Builder:
         costs = settings.pop("costs", None)
         check_one("start", start)
         check_one("kinds", settings.get("kinds"))
-        table = table if isinstance(table, Table) else Table(table, settings.get("kinds"))
+        table = table_of(table, target, weight, settings.get("kinds"))
         setup = Setup(
             target=closest(target, table.names),
             holdout=share_or_rows("holdout", holdout, table.n_rows),
@@ -80,7 +80,7 @@ class Builder:
             drop=_names(drop),
             settings=plain(settings),
         )
-        pool = Pool(table, setup, costs)
+        pool = pool_of(table, setup, costs)
         state = edits.first_state(pool, start)
         given = {} if banned is None else {"banned": _names(banned)}
         if banned is None and start is not None:
@@ -411,10 +411,10 @@ class Builder:
     @classmethod
     def _restored(cls, work: workfile.Work, table: Any, name: str) -> tuple[Self, str]:
         check_one("kinds", work.setup.settings.get("kinds"))
-        table = (
-            table if isinstance(table, Table) else Table(table, work.setup.settings.get("kinds"))
+        table = table_of(
+            table, work.setup.target, work.setup.weight, work.setup.settings.get("kinds")
         )
-        builder, pool = cls.__new__(cls), Pool(table, work.setup)
+        builder, pool = cls.__new__(cls), pool_of(table, work.setup)
         steps, changed = workfile.steps_of(work, pool, name)
         positive = work.positive if work.positive in pool.target.classes else None
         builder._begin(pool, steps, workfile.Extras(work.position, positive, work.edits_since_test))

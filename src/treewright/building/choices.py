@@ -84,7 +84,7 @@ def sacrifice(moment: Moment, at: Address, own: Appraisal, chosen: Mapping[str, 
 def present_split(moment: Moment, at: Address) -> Appraisal:
     """Return the split that a node has, with its numbers."""
     split = split_at(moment.nodes, moment.schema, moment.nodes.index_of(at) or 0)
-    if split is None or len(moment.rows(at)) == 0:
+    if split is None or moment.rows(at).size == 0:
         raise SettingError(f"The node {at} divides no rows. Choose one that has a split.")
     return appraise(split, Counts.of(split, moment.rows(at)))
 

@@ -15,6 +15,7 @@ from treewright.classes import class_position
 from treewright.data.dataset import Dataset
 from treewright.data.inherit import with_levels_of
 from treewright.data.target import encode_costs
+from treewright.data.whole import needs_all_rows
 from treewright.errors import SettingError, not_among
 from treewright.learn.assemble import cut_back, monotone
 from treewright.learn.fit import fit
@@ -225,7 +226,9 @@ def prune(moment: Moment, at: Address, method: str, chosen: Mapping[str, Any]) -
         method == "cost_complexity" and own.ccp_alpha is None
     )
     rows = moment.descend(moment.weighted(moment.holdout), at) if on_holdout else moment.rows(at)
-    if len(rows) == 0:
+    if method == "pessimistic" and rows.whole is not None:
+        raise needs_all_rows("The method 'pessimistic'", "Choose another")
+    if rows.size == 0:
         raise SettingError(
             f"No {'holdout' if on_holdout else 'training'} row reaches this node, and {method!r} "
             "needs some. Hold rows out, or choose another method."
@@ -246,6 +249,8 @@ def from_rules(moment: Moment, text: str) -> State:
     """Put the tree of some typed rules in place of the whole tree."""
     if not isinstance(text, str):
         raise SettingError(f"Give the rules as text, not {text!r}.")
+    if moment.counted.whole is not None:
+        raise needs_all_rows("Reading typed rules", "Make the splits by hand")
     rules = Rules._typed(text, moment.rows(()))
     for position in set(tested_by(rules._rules, rules.schema)).intersection(moment.banned):
         raise SettingError(f"{moment.schema.names[position]!r} is banned. Lift the ban to use it.")

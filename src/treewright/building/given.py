@@ -14,7 +14,7 @@ from treewright.data.dataset import MOST_ROWS, Dataset
 from treewright.data.match import level_codes, number_in
 from treewright.errors import SettingError, listing, not_among
 from treewright.export.words import bound
-from treewright.learn.appraise import Appraisal, Counts, appraise, gains_of
+from treewright.learn.appraise import Appraisal, Counts, appraise, gains_of, level_stats
 from treewright.learn.search import criterion_code
 from treewright.learn.surgery import check_order
 from treewright.model.condition import rectangle
@@ -96,8 +96,8 @@ def _by_groups(moment: Moment, rows: Dataset, column: Column, given: Any) -> tup
         for level in [*named, *[None] * (None in group)]:
             if branch_of.setdefault(level, branch) != branch:
                 raise SettingError(f"{level!r} is in two groups. Put it in one.")
-    values = rows.values(moment.schema.positions[column.name])
-    present = [column.levels[int(code)] for code in np.unique(values[values == values])]
+    weights = level_stats(rows, moment.schema.positions[column.name])[:-1, WEIGHT]
+    present = [column.levels[code] for code in weights.nonzero()[0]]
     left_out = [level for level in present if level not in branch_of]
     if left_out and len(groups) > 1:
         raise SettingError(f"The groups leave out {listing(left_out)}. Put each in a group.")
@@ -189,9 +189,8 @@ def _typical_branch(split: Split, counts: Counts, rows: Dataset) -> int:
         running = counts.known[:, WEIGHT].cumsum()
         return int(running.searchsorted(running[-1] / 2))
     position = rows.schema.positions[str(split.column)]
-    values, levels = rows.values(position), rows.schema.columns[position].levels
-    known = values == values
-    commonest = np.bincount(values[known].astype(np.int64), rows.pieces.weight[known]).argmax()
+    levels = rows.schema.columns[position].levels
+    commonest = level_stats(rows, position)[:-1, WEIGHT].argmax()
     return split.branches[split.levels.index(levels[commonest])] or 0
 
 
@@ -253,7 +252,7 @@ def granted(moment: Moment, at: Address, wish: Wish) -> Appraisal:
         raise SettingError(f"Give only one of {listing(shapes)}.")
     _check_ban(moment, wish)
     rows, plan, blank = moment.rows(at), moment.plan(at, wish.settings), wish.blank
-    if len(rows) == 0:
+    if rows.size == 0:
         raise SettingError("No training row reaches this node, so it cannot be split.")
     if isinstance(wish.column, Mapping):
         split = _by_sum(moment, wish)

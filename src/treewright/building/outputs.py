@@ -45,7 +45,7 @@ def _rivals_key(moment: Moment) -> Hashable:
 def has_price(moment: Moment) -> bool:
     """Return whether the price of readability can be had at once, or nearly."""
     ready = is_quick(moment.counted) or _rivals_key(moment) in moment.pool.rivals
-    return ready and len(moment.holdout) > 0
+    return ready and len(moment.holdout) > 0 and moment.counted.whole is None
 
 
 def price(moment: Moment, positive: Any) -> Evaluation:

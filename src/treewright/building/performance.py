@@ -12,6 +12,7 @@ from treewright.data.dataset import Dataset
 from treewright.evaluation.metrics import Curve
 from treewright.intervals import wilson
 from treewright.learn.predict import route
+from treewright.model.nodes import MEAN, Nodes
 
 
 class Answers(NamedTuple):
@@ -25,16 +26,40 @@ class Answers(NamedTuple):
     @staticmethod
     def of(moment: Moment, data: Dataset) -> "Answers":
         """Predict some rows, exactly as `predict` would."""
-        nodes, (rows, y, weight) = moment.nodes, data.pieces
-        arrivals = route(nodes, data.matrix, moment.pool.threads, rows)
-        predicted = arrivals.predictions(moment.schema)
+        if data.whole is None:
+            return Answers._at_hand(moment.nodes, data, moment.pool.threads)
+        nodes, classify = moment.nodes, data.classify
+        return data.total(
+            lambda part: Answers._at_hand(nodes, part, 1)._pooled(classify),
+            lambda *both: Answers(*map(np.concatenate, zip(*both, strict=True)))._pooled(classify),
+        )
+
+    def _pooled(self, classify: bool) -> "Answers":
+        """Pool rows whose chances agree to three places. Numbers keep their mean and variance."""
+        keys = [self.values.round(3), self.predicted, self.actual] if classify else [self.predicted]
+        _, firsts, groups = np.unique(np.column_stack(keys), True, True, axis=0)
+        own, weights = Answers(*(array[firsts] for array in self)), np.bincount(groups, self.weight)
+        if classify:
+            return own._replace(weight=weights)
+        means = np.bincount(groups, self.weight * self.actual) / weights
+        reach = np.sqrt(
+            np.bincount(groups, self.weight * (self.actual - means[groups]) ** 2) / weights
+        )
+        ends = (own._replace(actual=means + sign * reach, weight=weights / 2) for sign in (-1, 1))
+        return Answers(*map(np.concatenate, zip(*ends, strict=True)))
+
+    @staticmethod
+    def _at_hand(nodes: Nodes, data: Dataset, threads: int) -> "Answers":
+        rows, y, weight = data.pieces
+        arrivals = route(nodes, data.matrix, threads, rows)
+        predicted = arrivals.predictions(data.schema)
         if not data.classify:
             return Answers(predicted[:, None], predicted, y, weight)
         if len(arrivals.spread):
-            return Answers(arrivals.values(moment.schema), predicted, data.codes, weight)
+            return Answers(arrivals.values(data.schema), predicted, data.codes, weight)
         totals = np.bincount(arrivals.leaves * (data.width - 1) + data.codes, weight)
         leaves, actual = np.divmod(totals.nonzero()[0], data.width - 1)
-        decisions = nodes.decisions(moment.schema.target)
+        decisions = nodes.decisions(data.schema.target)
         return Answers(nodes.values[leaves], decisions[leaves], actual, totals[totals > 0])
 
     def confusion(self) -> Array:
@@ -64,17 +89,19 @@ def summary(
         gaps, y = answers.predicted - answers.actual, answers.actual
         squared = float(weight @ gaps**2) / total
         variance = float(weight @ (y - weight @ y / total) ** 2) / total
-        usual = np.average(moment.counted.pieces.y, weights=moment.counted.pieces.weight)
+        usual = moment.nodes.stats[0, MEAN]
         return {
             "rows": total,
             "rmse": math.sqrt(squared),
-            "mae": float(weight @ np.abs(gaps)) / total,
+            "mae": None if data.whole else float(weight @ np.abs(gaps)) / total,
             "r2": 1 - squared / variance if variance > 0 else None,
             "baseline": math.sqrt(weight @ (y - usual) ** 2 / total),
         }
     confusion, curve, target = answers.confusion(), answers.curve(positive), moment.schema.target
     correct, own = float(confusion.trace()), data.pieces.weight
-    low, high = wilson(correct / total, total**2 / float(own @ own))
+    low, high = wilson(
+        correct / total, total**2 / (data.facts.squares if data.whole else own @ own)
+    )
     return {
         "rows": total,
         "correct": correct,

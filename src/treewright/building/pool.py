@@ -109,6 +109,10 @@ class Pool:
         )
         return self._encoded(roles, kinds)
 
+    def of_role(self, everything: Dataset, roles: bytes, role: int) -> Dataset:
+        """Return those of all the rows that have one role."""
+        return replace(everything, pieces=self.pieces_of(roles, (role,)))
+
     def _match(self, column: Column) -> Array | None:
         schema = Schema(self.target, (column,))
         return match(self.frame, schema, [0], 1, surprises=Surprises()).columns[0]

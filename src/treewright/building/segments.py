@@ -10,6 +10,7 @@ from treewright.arrays import Array
 from treewright.building.roles import TRAINING
 from treewright.building.state import Moment
 from treewright.data.columns import Labels
+from treewright.data.dataset import Dataset
 from treewright.data.match import as_numbers
 from treewright.errors import DataError
 from treewright.export.segments import rates, segment_table
@@ -30,13 +31,17 @@ def _column_stats(moment: Moment, name: str) -> Array:
     """Return each node's weight and mean of a column, over the training rows that have a value."""
     if not summable(moment, name):
         raise DataError(f"Column {name!r} does not hold numbers, so it has no mean or sum.")
-    values = as_numbers(moment.pool.table[name], Column(name, "numeric"))[moment.roles == TRAINING]
-    data = replace(
-        moment.counted,
-        schema=Schema(Target(name), moment.schema.columns),
-        pieces=moment.counted.pieces._replace(y=values.astype(np.float64)),
+    counted, schema = moment.counted, Schema(Target(name), moment.schema.columns)
+    column = None if counted.whole else moment.pool.table[name].take(moment.roles == TRAINING)
+
+    def step(part: Dataset) -> Dataset:
+        raw = part.cache["raw"][name] if column is None else column
+        values = as_numbers(raw, Column(name, "numeric"))[part.pieces.rows].astype(np.float64)
+        return replace(part, pieces=part.pieces._replace(y=values)).take(np.isfinite(values))
+
+    return held_out_stats(
+        moment.nodes, replace(counted.through(step), schema=schema), moment.pool.threads
     )
-    return held_out_stats(moment.nodes, data.take(np.isfinite(values)), moment.pool.threads)
 
 
 def segments(

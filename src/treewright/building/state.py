@@ -14,7 +14,7 @@ from treewright.building.pool import OF_THE_ROWS, Pool
 from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING
 from treewright.data.dataset import Dataset
 from treewright.errors import SettingError, counted
-from treewright.learn.appraise import Appraisal
+from treewright.learn.appraise import Appraisal, level_stats
 from treewright.learn.candidates import candidates
 from treewright.learn.plan import Plan, plan_for
 from treewright.learn.pruning.by_name import subtree_columns
@@ -66,9 +66,16 @@ class Moment:
         self.once = Memo().once
 
     @cached_property
+    def sizes(self) -> list[int]:
+        """The number of rows that have each role."""
+        if self.pool.usable.whole is not None:
+            return [*(self.others(role).size for role in (TRAINING, HOLDOUT, TEST)), 0]
+        return list(map(int, np.bincount(self.roles, None, len(ROLES))))
+
+    @cached_property
     def tree(self) -> Tree:
         """The tree, with the builder's settings and bans."""
-        setup, sizes = self.pool.setup, np.bincount(self.roles, None, len(ROLES))
+        setup, sizes = self.pool.setup, self.sizes
         about = {"made in": "the builder", "table": self.pool.table.source.name}
         about |= {
             f"{role} rows": f"{size:,}" for role, size in zip(ROLES, sizes, strict=True) if size
@@ -93,7 +100,7 @@ class Moment:
 
     def others(self, role: int) -> Dataset:
         """Return the rows of one role."""
-        return replace(self.everything, pieces=self.pool.pieces_of(self.state.roles, (role,)))
+        return self.pool.of_role(self.everything, self.state.roles, role)
 
     @cached_property
     def holdout(self) -> Dataset:
@@ -136,7 +143,7 @@ class Moment:
         """Return those of some rows that reach a node from its ancestor at a depth."""
         node = self.nodes.index_of(at[:start]) or 0
         for branch in at[start:]:
-            if len(data):
+            if len(data) or data.whole:
                 data = rows_below(self.nodes, node, branch, data, self.pool.threads)
             node = self.nodes.children(node)[branch]
         return data
@@ -190,7 +197,7 @@ class Moment:
             for position, column in enumerate(self.schema.columns if not settings.splits else ())
             if column.kind == "nominal"
             and len(column.levels) == _FEW_LEVELS
-            and np.isin(range(_FEW_LEVELS), rows.values(position)).all()
+            and level_stats(rows, position)[:-1, 0].all()
         ]
         criterion = settings.criterion or ("entropy" if rows.classify else "variance")
         return replace(plan, criterion=criterion, by_value=tuple(few))
@@ -203,4 +210,4 @@ class Moment:
     def candidates(self, at: Address, chosen: Mapping[str, Any]) -> list[Appraisal]:
         """Return each column's best split of a node, best first."""
         plan, rows = self.plan(at, chosen), self.rows(at)
-        return self._place(at).once(plan, lambda: candidates(rows, plan) if len(rows) else [])
+        return self._place(at).once(plan, lambda: candidates(rows, plan) if rows.size else [])

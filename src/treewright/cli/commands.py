@@ -8,6 +8,7 @@ import typer
 
 from treewright import __version__
 from treewright.cli import deploying, terminal, updating
+from treewright.cli.cluster import in_use, with_cluster
 from treewright.cli.flags import compared, with_ensembles, with_reading, with_settings
 from treewright.cli.options import (
     Browser,
@@ -56,6 +57,7 @@ def start(
 @app.command()
 @with_ensembles
 @with_reading
+@with_cluster
 def fit(
     data: Data = None,
     *,
@@ -74,14 +76,14 @@ def fit(
 ) -> None:
     """Learn a tree from a table, and print it with a held-out score."""
     from treewright.cli.display import print_model, summary
-    from treewright.cli.inputs import read_job
+    from treewright.cli.inputs import job_anywhere
     from treewright.ensembles import learned
     from treewright.evaluation.compare import quick
     from treewright.model.file import HELD_OUT
     from treewright.tree import Tree
 
     check_output(output, data)
-    job = read_job(data, example, target, task, weight, drop or [], chosen, reading)
+    job = job_anywhere(data, example, target, task, weight, drop or [], chosen, reading)
     rows, settings, _ = candidate = job.candidate(chosen)
     with terminal.working("Growing"):
         model = learned(rows, settings)
@@ -96,12 +98,12 @@ def fit(
     if json:
         saved = output and str(output)
         terminal.show_json(
-            {"rows": len(rows), "model": saved, "evaluation": result, **summary(model)}
+            {"rows": rows.size, "model": saved, "evaluation": result, **summary(model)}
         )
         return
     task = counted(len(model.classes), "class") if job.classify else "a number"
-    size = f"{counted(len(rows), 'row')}, {counted(len(model.schema.columns), 'column')}"
-    terminal.say(f"{job.name}: {size}. Predicting {job.y.name!r} as {task}.", "")
+    size = f"{counted(rows.size, 'row')}, {counted(len(model.schema.columns), 'column')}"
+    terminal.say(f"{job.name}: {size}. Predicting {rows.schema.target.name!r} as {task}.", "")
     print_model(model, None, readable=True)
     if model.n_leaves == 1 and settings.algorithm == "auto" and rows.pieces.y.std() > 0:
         terminal.say("No split does better than chance. To fit every row, use --algorithm id3.")
@@ -116,6 +118,7 @@ def fit(
 @app.command()
 @with_ensembles
 @with_reading
+@with_cluster
 def evaluate(
     paths: Annotated[
         list[Path] | None,
@@ -155,13 +158,17 @@ def evaluate(
     reading: dict[str, Any],
 ) -> None:
     """Score settings on held-out rows, or a saved tree on a table."""
-    from treewright.cli.inputs import read_job, read_rows
+    from treewright.cli.inputs import job_anywhere, read_rows
     from treewright.data.encode import encode_like
     from treewright.ensembles import load
     from treewright.evaluation import compare as comparing
     from treewright.evaluation.trials import Design
 
     model, data = (paths[:-1], paths[-1]) if paths else ([], None)
+    if in_use.get() and (model or test):
+        raise SettingError(
+            "--cluster scores settings by cv or holdout. Leave out MODEL and --test."
+        )
     if model:
         resampled = Design(method, folds, repeats, holdout) != Design()
         if len(model) > 1 or resampled or any((chosen, compare, test, example, task, drop)):
@@ -179,7 +186,7 @@ def evaluate(
         raise SettingError("A saved tree needs rows to be scored on. Give MODEL DATA.")
     else:
         design = Design(method, folds, repeats, holdout, chosen.get("random_state", 0))
-        job = read_job(data, example, target, task, weight, drop or [], chosen, reading)
+        job = job_anywhere(data, example, target, task, weight, drop or [], chosen, reading)
         listed = [job.candidate(compared(chosen, text)) for text in ["", *(compare or [])]]
         candidates = {comparing.name_of(candidate.settings): candidate for candidate in listed}
         with terminal.working("Scoring"):
@@ -199,6 +206,7 @@ def evaluate(
 @app.command("open")
 @with_settings
 @with_reading
+@with_cluster
 def open_workbench(
     paths: Annotated[
         list[Path] | None,

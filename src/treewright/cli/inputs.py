@@ -1,13 +1,13 @@
 """What the commands that learn have in common: a table, its target and its weights."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
-from treewright.cli import terminal
+from treewright.cli import cluster, terminal
 from treewright.cli.flags import settings_from
-from treewright.data.columns import from_polars
+from treewright.data.columns import Raw, from_polars
 from treewright.data.encode import encode
 from treewright.data.examples import EXAMPLES, example
 from treewright.data.target import looks_like_classes
@@ -21,6 +21,9 @@ from treewright.reading.read import with_text
 from treewright.reading.scoring import Scoring, scoring_for
 from treewright.schema import Column, Schema
 from treewright.settings import TASK, require
+
+if TYPE_CHECKING:
+    from treewright.distributed.table import Spread
 
 
 class Job(NamedTuple):
@@ -42,6 +45,21 @@ def _column(table: pl.DataFrame, name: str) -> pl.Series:
     if (name := closest(name, table.columns)) not in table.columns:
         raise DataError(not_among("column", name, table.columns))
     return table[name]
+
+
+def required_target(target: str | None, names: Any) -> str:
+    """Refuse to go on without a target."""
+    if target is None:
+        raise SettingError(
+            f"Say which column to predict with --target. Choose from {listing(names)}."
+        )
+    return target
+
+
+def _classifies(task: str | None, y: Raw) -> bool:
+    if task is not None:
+        require("--task", task, TASK)
+    return looks_like_classes(y) if task is None else task == "classification"
 
 
 def read_rows(
@@ -85,8 +103,6 @@ def read_job(
     reading: dict[str, Any],
 ) -> Job:
     """Read what the user pointed at."""
-    if task is not None:
-        require("--task", task, TASK)
     if path is not None and example_name is None:
         options = reading_of(with_text(reading, chosen.get("kinds"), drop))
         name, (table, notes) = (
@@ -98,10 +114,7 @@ def read_job(
         target = target or EXAMPLES[example_name].target
     else:
         raise SettingError(f"Give either a data file or --example with one of {listing(EXAMPLES)}.")
-    if target is None:
-        raise SettingError(
-            f"Say which column to predict with --target. Choose from {listing(table.columns)}."
-        )
+    target = required_target(target, table.columns)
     set_aside = [_column(table, c).name for c in (target, *([weight] if weight else []), *drop)]
     kept = [column for column in table.columns if column not in set_aside]
     if not kept:
@@ -111,5 +124,41 @@ def read_job(
     for note in notes:
         terminal.complain("note", note)
     y = _column(table, target)
-    classify = looks_like_classes(from_polars(y)) if task is None else task == "classification"
+    classify = _classifies(task, from_polars(y))
     return Job(name, table[kept], y, _column(table, weight) if weight else None, classify)
+
+
+class SpreadJob(NamedTuple):
+    """The same, of a table on a cluster."""
+
+    name: str
+    spread: "Spread"
+    classify: bool
+
+    def candidate(self, chosen: dict[str, Any]) -> Candidate:
+        """Encode the table for some settings."""
+        settings, spread = settings_from(chosen, self.classify), self.spread
+        names = [name for name in spread.names if name not in (spread.target, spread.weight)]
+        return Candidate(spread.encoded(names, settings), settings)
+
+
+def job_anywhere(
+    path: Path | None,
+    example_name: str | None,
+    target: str | None,
+    task: str | None,
+    weight: str | None,
+    drop: list[str],
+    chosen: dict[str, Any],
+    reading: dict[str, Any],
+) -> Job | SpreadJob:
+    """Read what the user pointed at, on the cluster if there is one."""
+    if path is None or not cluster.in_use.get():
+        return read_job(path, example_name, target, task, weight, drop, chosen, reading)
+    from treewright.distributed.table import Spread  # noqa: PLC0415
+
+    table = cluster.table_at(path, chosen.get("kinds"), drop, reading)
+    target = closest(required_target(target, table.columns), list(table.columns))
+    with terminal.working("Reading"):
+        spread = Spread(table, target, weight, chosen.get("kinds"))
+    return SpreadJob(path.name, spread, _classifies(task, spread.sample[target]))

@@ -37,6 +37,13 @@ Positive = Annotated[
 Fresh = Annotated[bool, typer.Option("--fresh", help="Do not resume earlier work.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="Any free one by default.")]
 Browser = Annotated[bool, typer.Option(help="Open the page in a browser.")]
+Cluster = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS",
+        help="Work on a Dask cluster, or on a 'local' one. DATA may then be a pattern.",
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

@@ -1,22 +1,42 @@
 """Running the workbench, and the course."""
 
 import threading
+import time
 import webbrowser
 from pathlib import Path
 from typing import Any
 
+from treewright.building.builder import Builder
 from treewright.building.table import Source
-from treewright.cli import terminal
-from treewright.cli.inputs import read_job
+from treewright.cli import cluster, terminal
+from treewright.cli.inputs import read_job, required_target
 from treewright.errors import SettingError
 from treewright.files import existing
+from treewright.workbench.commands import COMMANDS
 from treewright.workbench.course.session import Course
 from treewright.workbench.course.tables import Tables
 from treewright.workbench.desk import Desk
 from treewright.workbench.server import serve
 from treewright.workbench.session import Session
-from treewright.workbench.shelf import Shelf
+from treewright.workbench.shelf import Shelf, key_for
 from treewright.workbench.warm import warm_up
+
+
+def _on_cluster(
+    paths: list[Path], wanted: dict[str, Any], reading: dict[str, Any], fresh: bool
+) -> Session:
+    """Return a session on some files, which goes on from any earlier work on them."""
+    if len(paths) != 1:
+        raise SettingError("With --cluster, give one file or one quoted pattern.")
+    given = dict(wanted)
+    table = cluster.table_at(paths[0], given.get("kinds"), given.pop("drop", []), reading)
+    required_target(given.get("target"), table.columns)
+    key, folder = key_for(paths[0].absolute(), sorted(wanted.items())), Shelf().folder("cluster")
+    file = max(folder.glob(f"{key}-*.json"), default=None)
+    builder = Builder.load(file, table) if file and not fresh else Builder(table, **given)
+    file = file if file and not fresh else folder / f"{key}-{time.time_ns()}.json"
+    builder._listeners.append(lambda: builder.save(file))
+    return Session(COMMANDS, builder)
 
 
 def run_workbench(
@@ -29,6 +49,9 @@ def run_workbench(
     browser: bool,
 ) -> None:
     """Open what was named, then serve the page until Ctrl-C."""
+    if cluster.in_use.get():
+        _serve(_on_cluster(paths, wanted, reading, fresh), "workbench", port, browser)
+        return
     saved = [path for path in paths if path.suffix.lower() == ".json"]
     sources = [
         Source(str(existing(path).absolute()), reading=reading)

@@ -169,6 +169,11 @@ class _Rows(NamedTuple):
     weights: Array
 
 
+def warn_of_blank_targets(count: int, name: str) -> None:
+    """Say how many rows were left out."""
+    warn(f"Left out {counted(count, 'row')} in which the target {name!r} is blank.")
+
+
 def usable_rows(X: Any, y: Any, sample_weight: Any, name: str | None = None) -> _Rows:
     """Leave out the rows without a target or without weight, as if they had never been there."""
     if y is None:
@@ -181,9 +186,7 @@ def usable_rows(X: Any, y: Any, sample_weight: Any, name: str | None = None) -> 
     if unwanted.all():
         raise DataError(f"The target {name!r} is blank in every row. Choose another target.")
     if unwanted.any():
-        warn(
-            f"Left out {counted(int(unwanted.sum()), 'row')} in which the target {name!r} is blank."
-        )
+        warn_of_blank_targets(int(unwanted.sum()), name)
     weights = np.ones(frame.n_rows)
     if sample_weight is not None:
         weights = encode_weights(sample_weight, frame.n_rows)

@@ -1,5 +1,6 @@
 """Dividing rows into folds, in a way that depends on the seed and on nothing else."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from treewright.kernels.divide import Pieces
 _MOST_ROWS = 20_000
 _MOST_CELLS = 1_000_000
 _BY_CHANCE = 0.05
+_INNER = 2**31
 
 
 def stratified_order(data: Dataset, random: np.random.Generator) -> Array:
@@ -40,6 +42,28 @@ def stratified_holdout(data: Dataset, share: float, random: np.random.Generator)
     return held
 
 
+def held_apart(data: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:
+    """Return the rows to train on, and a share to hold out. On a cluster, they go by lot."""
+    if data.whole is not None:
+        # Callers may have been given rows by lot themselves, so these lots must be others.
+        return _by_lot(data, 0, share, seed + _INNER)
+    held = stratified_holdout(data, share, np.random.default_rng(seed))
+    return data.take(~held), data.take(held)
+
+
+def _by_lot(data: Dataset, low: float, high: float, seed: int) -> tuple[Dataset, Dataset]:
+    return data.drawn(low, high, seed, inside=False), data.drawn(low, high, seed)
+
+
+def in_folds(data: Dataset, count: int, seed: int) -> Iterator[tuple[Dataset, Dataset]]:
+    """Yield the rows to train on and the rows to test on, for each fold."""
+    if data.whole is not None:
+        yield from (_by_lot(data, k / count, (k + 1) / count, seed + _INNER) for k in range(count))
+        return
+    folds = stratified_folds(data, count, np.random.default_rng(seed))
+    yield from ((data.take(folds != k), data.take(folds == k)) for k in range(count))
+
+
 def _coincide_by_chance(columns: list[Array]) -> bool:
     """Return whether columns have so few values that unrelated rows often agree in all of them."""
     chance = float(len(columns[0]))
@@ -67,7 +91,7 @@ def in_standard_form(data: Dataset) -> Dataset:
     of one case never fall on both sides of a fold.
     """
     width = len(data.schema.columns)
-    if len(data) > _MOST_ROWS or len(data) * width > _MOST_CELLS:
+    if data.whole is not None or len(data) > _MOST_ROWS or len(data) * width > _MOST_CELLS:
         return data
     rows, y, weight = data.pieces
     keys = np.array([y, *(data.values(column) for column in reversed(range(width)))])

@@ -18,6 +18,7 @@ from treewright.data.columns import (
     from_pandas,
     from_polars,
 )
+from treewright.data.whole import needs_all_rows
 from treewright.errors import DataError, listing
 
 
@@ -40,6 +41,11 @@ def made_up_names(count: int) -> list[str]:
 
 def _is_a(value: Any, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def is_spread(table: Any) -> bool:
+    """Return whether a table or a column is one of Dask's."""
+    return hasattr(table, "__dask_graph__") and hasattr(table, "map_partitions")
 
 
 def _objects(values: Any) -> Array:
@@ -133,6 +139,8 @@ def frame_of(table: Any) -> Frame:
         return _from_array(table)
     if isinstance(table, Frame):
         return table
+    if is_spread(table):
+        raise needs_all_rows("This", "Use TreeClassifier, TreeRegressor, evaluate or Builder")
     if isinstance(table, pl.LazyFrame):
         table = table.collect()
     if isinstance(table, pl.DataFrame):

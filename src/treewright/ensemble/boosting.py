@@ -16,7 +16,7 @@ from treewright.ensemble.coarse import Grower
 from treewright.ensemble.coding import coded
 from treewright.ensemble.members import columns_drawn, gain_shares, member_plan
 from treewright.ensemble_settings import BoostingSettings
-from treewright.kernels.coarse import pack
+from treewright.kernels.coarse import pack, pack_logistic
 from treewright.learn.assemble import monotone, signed
 from treewright.learn.plan import Plan
 from treewright.learn.predict import route
@@ -42,7 +42,7 @@ class _Loss:
         self.pairs = np.empty(self.scores.shape, np.int64)
         """Each row's curvature and slope, in whole `units`."""
         self.units = np.ones(2)
-        self._y = data.pieces.y.astype(np.float32) if data.classify else data.pieces.y
+        self._y = data.pieces.y
         self._heaviest = float(data.pieces.weight.max())
 
     def _at(self, span: slice, reach: float) -> tuple[Array, Array]:
@@ -50,12 +50,8 @@ class _Loss:
         scores, y = self.scores[:, span], self._y[span]
         if not self.data.classify:
             return np.ones(scores.shape, np.float32), ((y - scores) / reach).astype(np.float32)
-        if len(scores) > 1:
-            chances = softmax(scores.astype(np.float32).T).T
-            y = y == np.arange(len(scores))[:, None]
-        else:
-            with np.errstate(over="ignore"):
-                chances = 1 / (1 + np.exp(np.negative(scores, dtype=np.float32)))
+        chances = softmax(scores.astype(np.float32).T).T
+        y = y == np.arange(len(scores))[:, None]
         return chances * (1 - chances), y - chances
 
     def differentiate(self, threads: int) -> None:
@@ -66,6 +62,10 @@ class _Loss:
         def block(first: int) -> None:
             span = slice(first, first + _BLOCK)
             weight = self.data.pieces.weight[span]
+            if self.data.width == 3 and self.data.classify:
+                pairs = self.pairs[0, span].view(np.int32)
+                pack_logistic(self.scores[0, span], self._y[span], weight, 1 / self.units[0], pairs)
+                return
             for *own, pairs in zip(*self._at(span, reach), self.pairs[:, span], strict=True):
                 pack(own[0], own[1], weight, 1 / self.units[0], pairs.view(np.int32))
 
@@ -133,7 +133,7 @@ def boosting(counted: Dataset, settings: BoostingSettings, banned: tuple[int, ..
     members, worths, losses = list[Nodes](), list[float](), list[float]()
 
     def step(line: int, drawn: Array | None) -> None:
-        tree, worth = grower.grow(loss.pairs[line], loss.units, drawn)
+        tree, worth = grower.grow(line, loss.pairs[line], loss.units, drawn)
         tree = _shortened(tree, settings.l2_regularization * plan.unit / worth, plan)
         steps = rate * tree.values[:, 0]
         grower.add(tree, steps, loss.scores[line])

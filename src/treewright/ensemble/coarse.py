@@ -10,6 +10,7 @@ from treewright.arrays import Array, offsets
 from treewright.kernels import coarse
 from treewright.kernels.coarse import BINS, Coded, Shard
 from treewright.kernels.tables import Tables
+from treewright.learn.best_first import BestFirst
 from treewright.learn.draft import Draft, enlarged
 from treewright.learn.grow import Growth
 from treewright.learn.search import Search
@@ -21,6 +22,7 @@ _LEAST_CELLS = 200_000
 """A shard of fewer cells does not repay a thread and histograms of its own."""
 
 _BLOCK = 4096
+_AS_GOOD = 0.6
 
 
 class Grower:
@@ -45,7 +47,7 @@ class Grower:
         self.shards = list(self._empty)
         self.totals = self._spare = np.empty((shards, 0, len(coded.by_column) * BINS * 2), np.int64)
         """The histograms of the newest nodes, by shard."""
-        self.units = np.ones(2)
+        self.units, self._bars = np.ones(2), dict[int, float]()
         self.waiting: tuple[Array, Array] | None = None
         """Nodes whose rows have yet to be divided, and the side of each of their bins."""
 
@@ -82,6 +84,7 @@ class Grower:
 
     def _root(self, units: Array, drawn: Array | None) -> tuple[Draft, float]:
         self._turn(1)
+        self.waiting = None
 
         def start(i: int) -> None:
             span, shard = self.spans[i], self.shards[i]
@@ -100,18 +103,29 @@ class Grower:
         draft.stats[0, :2], draft.mixed[0] = (total, sums[1] / sums[0]), True
         return draft, float(sums[0] / total)
 
-    def grow(self, pairs: Array, units: Array, drawn: Array | None) -> tuple[Nodes, float]:
+    def grow(
+        self, line: int, pairs: Array, units: Array, drawn: Array | None
+    ) -> tuple[Nodes, float]:
         """Grow a tree on the drawn rows, given each one's weight and weighted target in `units`.
 
+        Trees of one `line` are for the same class.
         Weights are scaled to total what the rows do. With the tree comes what 1 then stands for.
         """
         self.coded = self.coded._replace(pairs=pairs)
-        draft, worth = self._root(units, drawn)
-        growth, root = Growth(self.search, draft), np.zeros(1, np.int64)
-        with progress.watching(None):
-            growth.exhaust(
-                Coarse(self, draft, root, root) if len(growth.growable(slice(0, 1))) else None
+        # Trees follow one another closely, so the last one says which splits are not worth making.
+        for floor in (_AS_GOOD * self._bars.get(line, -np.inf), -np.inf):
+            draft, worth = self._root(units, drawn)
+            growth, root = Growth(self.search, draft), np.zeros(1, np.int64)
+            best = growth.best_first = growth.best_first and BestFirst(
+                growth.best_first.max_leaves, floor
             )
+            with progress.watching(None):
+                if len(growth.growable(slice(0, 1))):
+                    growth.exhaust(Coarse(self, draft, root, root))
+            if best is None or best.bar >= floor:
+                break
+        if best is not None:
+            self._bars[line] = best.bar
         if self.waiting is not None:
             self.advance(draft, np.full(len(self.waiting[0]), -1))
         self._drafted = draft.records["first"]

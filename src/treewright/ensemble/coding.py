@@ -5,7 +5,7 @@ import numpy as np
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.kernels.coarse import BINS, BLANK, PER_WORD, RARE, Coded
-from treewright.learn.bins import codes_by_edges
+from treewright.learn.bins import codes_by, with_edges
 from treewright.learn.cuts import place_cuts
 from treewright.learn.search import LENIENCY, Search
 from treewright.parallel import each, even_spans
@@ -64,7 +64,9 @@ def coded(search: Search, most: int) -> Coded:
 
     each(find_bins, range(width), threads if len(sample) > BINS * 8 else 1)
     ordered = (~search.nominal).nonzero()[0]
-    codes = codes_by_edges(data.matrix, ordered, values[ordered], threads)
+    codes = codes_by(
+        data.matrix.layout[ordered], data.matrix.n_rows, with_edges(values[ordered]), threads
+    )
 
     def narrow(place: int) -> None:
         by_column[ordered[place]] = (

@@ -1,10 +1,16 @@
 """Learning whatever some settings ask for: one tree, or a committee."""
 
 from treewright.data.dataset import Dataset
+from treewright.data.whole import needs_all_rows
 from treewright.ensemble.adaboost import adaboost
 from treewright.ensemble.boosting import boosting
 from treewright.ensemble.forest import forest
-from treewright.ensemble_settings import AdaBoostSettings, BoostingSettings, ForestSettings
+from treewright.ensemble_settings import (
+    AdaBoostSettings,
+    BoostingSettings,
+    EnsembleSettings,
+    ForestSettings,
+)
 from treewright.errors import DataError
 from treewright.learn.fit import fit
 from treewright.model.committee import Model
@@ -13,6 +19,8 @@ from treewright.settings import Settings
 
 def fit_model(data: Dataset, settings: Settings, banned: tuple[int, ...] = ()) -> Model:
     """Learn a tree, or a committee without some columns."""
+    if data.whole is not None and isinstance(settings, EnsembleSettings):
+        raise needs_all_rows("An ensemble", "Fit one tree")
     if isinstance(settings, ForestSettings):
         return forest(data, settings, banned)
     if isinstance(settings, AdaBoostSettings | BoostingSettings):

@@ -17,7 +17,7 @@ from treewright.learn.predict import route
 from treewright.learn.weights import with_class_weights
 from treewright.model.committee import Committee
 from treewright.model.nodes import Nodes
-from treewright.parallel import each
+from treewright.parallel import spread
 
 _TOGETHER = 8_000_000
 """Trees grow in one pass while they have this many cells between them."""
@@ -65,7 +65,7 @@ def forest(counted: Dataset, settings: ForestSettings, banned: tuple[int, ...]) 
         progress.report(len(finished) / len(groups))
         return found
 
-    members = tuple(tree for trees in each(learn, groups, outer) for tree in trees)
+    members = tuple(tree for trees in spread(learn, groups, outer) for tree in trees)
     weights, start = np.full(count, 1 / count), np.zeros(len(data.schema.target.classes) or 1)
     return Committee("forest", members, weights, start, gain_shares(members, weights, data, plan))
 
@@ -84,5 +84,5 @@ def out_of_bag_score(committee: Committee, counted: Dataset, settings: ForestSet
     values, y, weight = totals[judged] / voters[judged, None], y[judged], weight[judged]
     if data.classify:
         return float(np.average(data.schema.target.decide(values) == y, weights=weight))
-    spread = weight @ (y - np.average(y, weights=weight)) ** 2
-    return float(1 - weight @ (y - values[:, 0]) ** 2 / spread) if spread > 0 else np.nan
+    squares = weight @ (y - np.average(y, weights=weight)) ** 2
+    return float(1 - weight @ (y - values[:, 0]) ** 2 / squares) if squares > 0 else np.nan

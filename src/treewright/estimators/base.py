@@ -12,7 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.data.encode import encode
+from treewright.data.frames import is_spread
+from treewright.data.whole import needs_all_rows
+from treewright.distributed.door import encode_anywhere
 from treewright.fitted import Fitted
 from treewright.schema import Schema
 from treewright.settings import Settings, check
@@ -28,6 +30,8 @@ def check_target(y: Any) -> None:
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """An estimator that is its own settings, and learns a tree or an ensemble."""
 
+    _takes_spread = False
+
     @abstractmethod
     def _learn(self, data: Dataset, settings: Settings) -> None: ...
 
@@ -39,7 +43,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         settings = cast(Settings, self)
         check(settings)
         check_target(y)
-        self._learn(encode(X, y, sample_weight, settings), settings)
+        if is_spread(X) and not self._takes_spread:
+            raise needs_all_rows(type(self).__name__, "Use TreeClassifier or TreeRegressor")
+        self._learn(encode_anywhere(X, y, sample_weight, settings), settings)
         return self._knowing(self._fitted().schema)
 
     def _knowing(self, schema: Schema) -> Self:
@@ -53,12 +59,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if attribute not in vars(self):
             check_is_fitted(self, attribute)
 
-    def _route(self, X: Any) -> Any:
-        return self._fitted()._route(X, self.n_jobs, type(self).__name__)
+    def _answer(self, X: Any, what: str) -> Array:
+        return cast(Array, self._fitted()._answer(X, what, self.n_jobs, type(self).__name__))
 
     def predict(self, X: Any) -> Array:
         """Return each row's class or number."""
-        return self._fitted()._predicted(self._route(X))
+        return self._answer(X, "prediction")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -77,5 +83,4 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Array:
         """Return each row's probability of each of `classes_`."""
-        chances: Array = self._route(X).values(self._fitted().schema)
-        return chances
+        return self._answer(X, "chances")

@@ -3,7 +3,6 @@
 from dataclasses import fields
 from typing import Any, Self, cast
 
-import numpy as np
 from sklearn.base import RegressorMixin
 
 from treewright.arrays import Array
@@ -33,6 +32,7 @@ class _TreeEstimator(Estimator):
     """What the estimators of one tree share."""
 
     tree_: Tree
+    _takes_spread = True
 
     def _learn(self, data: Dataset, settings: Settings) -> None:
         self.tree_ = Tree._learned(data, settings)
@@ -43,7 +43,7 @@ class _TreeEstimator(Estimator):
 
     def apply(self, X: Any) -> Array:
         """Return the number of each row's leaf, as printed."""
-        return np.asarray(self._fitted().nodes.leaf_numbers.take(self._route(X).leaves))
+        return self._answer(X, "leaf")
 
     def get_depth(self) -> int:
         """Return the most tests on the way to a leaf."""
@@ -138,6 +138,7 @@ class RuleClassifier(Classifier, RuleSettings, _TreeEstimator):
     """
 
     rules_: Rules
+    _takes_spread = False
 
     def _learn(self, data: Dataset, settings: Settings) -> None:
         self.tree_, self.rules_ = learn_rules(data, self)

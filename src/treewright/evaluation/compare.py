@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,15 +11,18 @@ from treewright import progress
 from treewright.classes import class_of_interest
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode_like
+from treewright.data.whole import needs_all_rows
 from treewright.ensemble.fit import fit_model
 from treewright.evaluation.metrics import Outcomes, scores
 from treewright.evaluation.report import Evaluation
+from treewright.evaluation.summed import summed_scores
 from treewright.evaluation.trials import Design, folds_of, run, trial_of
 from treewright.model.committee import Model
 from treewright.parallel import thread_count
 from treewright.settings import Settings, described
 
 _MOST_FOR_FOLDS = 20_000
+_LEAST_BY_LOT = 30
 
 
 class Candidate(NamedTuple):
@@ -71,6 +75,25 @@ def _summarised(
     return Evaluation(data.schema.target.name, method, len(data), models)
 
 
+def _resampled_on_cluster(candidates: Mapping[str, Candidate], design: Design) -> Evaluation:
+    if design.method not in ("cv", "holdout"):
+        raise needs_all_rows(f"The method {design.method!r}", "Use 'cv' or 'holdout'")
+    edges = np.linspace(0, 1, design.folds + 1) if design.method == "cv" else [0, design.holdout]
+    lots = [
+        (*ends, design.seed + turn) for turn in range(design.rounds) for ends in pairwise(edges)
+    ]
+    models = []
+    for name, (data, settings, model) in candidates.items():
+        trials = []
+        for place, lot in enumerate(lots):
+            with progress.part(place / len(lots), (place + 1) / len(lots)):
+                training = data.drawn(*lot, inside=False)
+                trials.append((fit_model(training, settings), training, data.drawn(*lot)))
+        whole = model or fit_model(data, settings)
+        models.append(summed_scores(name, trials, design.rounds, (whole, data)))
+    return Evaluation(data.schema.target.name, str(design), data.size, tuple(models))
+
+
 def by_resampling(
     candidates: Mapping[str, Candidate],
     design: Design,
@@ -78,6 +101,8 @@ def by_resampling(
     n_jobs: int | None = None,
 ) -> Evaluation:
     """Score settings on the same folds of their rows."""
+    if next(iter(candidates.values())).data.whole is not None:
+        return _resampled_on_cluster(candidates, design)
     folds, outcomes = folds_of(next(iter(candidates.values())).data, design), {}
     for index, (name, (data, settings, model)) in enumerate(candidates.items()):
         with progress.watching(None):
@@ -102,6 +127,17 @@ def on_test_rows(
     method: str = "given as a test table",
 ) -> Evaluation:
     """Score finished trees on given rows."""
+    if (first := next(iter(trees.values())).test).whole is not None:
+        models = tuple(
+            summed_scores(
+                name,
+                [(model, training or test, test)],
+                1,
+                None if training is None else (model, training),
+            )
+            for name, (model, test, training) in trees.items()
+        )
+        return Evaluation(first.schema.target.name, method, first.size, models)
     outcomes = {
         name: (
             _on_all(model, training or test, test, n_jobs),
@@ -114,8 +150,8 @@ def on_test_rows(
 
 def quick(candidate: Candidate) -> Evaluation | None:
     """Score a fitted tree's settings: five folds of a small table, or a fifth of a large one."""
-    rows, settings = len(candidate.data), candidate.settings
-    if rows < 2:
+    rows, settings = candidate.data.size, candidate.settings
+    if rows < (2 if candidate.data.whole is None else _LEAST_BY_LOT):
         return None
     method = "cv" if rows <= _MOST_FOR_FOLDS else "holdout"
     design = Design(method, min(5, rows), holdout=0.2, seed=settings.random_state or 0)

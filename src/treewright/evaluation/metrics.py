@@ -85,6 +85,12 @@ class Outcomes:
             "baseline_cost": costs[self.actual, judge.decide(self.usual)],
         }
 
+    def confusion(self) -> Array:
+        """Return the weight of rows by actual class, then by predicted class."""
+        count = len(self.target.classes)
+        cells = np.bincount(self.actual * count + self.predicted, self.weight, count * count)
+        return cells.reshape(count, count)
+
     def size_and_error(self, amounts: Array) -> tuple[float, float]:
         """Return the effective number of rows, and the standard error of an amount's mean.
 
@@ -118,14 +124,22 @@ def _ratio(part: float, total: float) -> float | None:
     return part / total if total > 0 else None
 
 
-def _for_classes(held: Outcomes, target: Target, positive: int) -> dict[str, Any]:
-    count = len(target.classes)
-    cells = held.actual * count + held.predicted
-    weights = held.weight * (len(np.unique(held.rows)) / len(held.rows))
-    confusion = np.bincount(cells, weights, count * count).reshape(count, count)
+def by_class(confusion: Array, target: Target) -> dict[str, Any]:
+    """Return the scores that follow from a confusion matrix."""
     right, actual, called = (
         a.tolist() for a in (confusion.diagonal(), confusion.sum(1), confusion.sum(0))
     )
+    return {
+        "confusion": tuple(map(tuple, confusion.tolist())),
+        "classes": tuple(
+            ClassScore(label, actual[k], _ratio(right[k], called[k]), _ratio(right[k], actual[k]))
+            for k, label in enumerate(target.classes)
+        ),
+    }
+
+
+def _for_classes(held: Outcomes, target: Target, positive: int) -> dict[str, Any]:
+    count = len(target.classes)
     rankings = {k: held.ranking(k) for k in ([positive] if count == 2 else range(count))}
     aucs = [ranking[0] for ranking in rankings.values() if ranking is not None]
     gains = (
@@ -134,11 +148,7 @@ def _for_classes(held: Outcomes, target: Target, positive: int) -> dict[str, Any
         else zip(_SHARES.tolist(), own[1:].tolist(), strict=True)
     )
     return {
-        "confusion": tuple(map(tuple, confusion.tolist())),
-        "classes": tuple(
-            ClassScore(label, actual[k], _ratio(right[k], called[k]), _ratio(right[k], actual[k]))
-            for k, label in enumerate(target.classes)
-        ),
+        **by_class(held.confusion() * (len(np.unique(held.rows)) / len(held.rows)), target),
         "auc": float(np.mean(aucs)) if aucs else None,
         "positive": target.classes[positive],
         "gains": tuple(Gain(share, gain, gain / share) for share, gain in gains),
@@ -172,31 +182,45 @@ def scores(
         means = {
             key: _OUT_OF_BAG * mean + (1 - _OUT_OF_BAG) * seen[key] for key, mean in means.items()
         }
-    main, (rows, error) = means["main"], held.size_and_error(losses["main"])
+    rows, error = held.size_and_error(losses["main"])
     common: dict[str, Any] = {
         "name": name,
         "difference": first and _difference(held, losses["main"], first.losses(judge)["main"]),
         "leaves": float(np.mean([trial.leaves for trial in held.trials])),
         "depth": float(np.mean([trial.depth for trial in held.trials])),
     }
-    if target.classes:
+    common |= _for_classes(held, target, positive) if target.classes else {}
+    variance = held.mean((held.y - held.mean(held.y)) ** 2)
+    return scores_of(means, seen.get("main"), rows, error, variance, judge, common)
+
+
+def scores_of(
+    means: dict[str, float],
+    training: float | None,
+    rows: float,
+    error: float,
+    variance: float,
+    judge: Target,
+    common: dict[str, Any],
+) -> Scores:
+    """Put scores together from the means of `Outcomes.losses`, and the main one's error."""
+    main = means["main"]
+    if judge.classes:
         return Scores(
             accuracy=main,
             interval=wilson(main, rows),
             baseline=means["baseline"],
-            training=seen.get("main"),
+            training=training,
             brier=means["brier"],
             cost=means["cost"] if judge.costs else None,
             baseline_cost=means["baseline_cost"] if judge.costs else None,
             **common,
-            **_for_classes(held, target, positive),
         )
-    variance = held.mean((held.y - held.mean(held.y)) ** 2)
     return Scores(
         rmse=math.sqrt(main),
         interval=(math.sqrt(max(main - Z * error, 0)), math.sqrt(main + Z * error)),
         baseline=math.sqrt(means["baseline"]),
-        training=math.sqrt(seen["main"]) if seen else None,
+        training=None if training is None else math.sqrt(training),
         mae=means["mae"],
         r2=1 - main / variance if variance > 0 else None,
         **common,

@@ -15,7 +15,7 @@ from treewright.ensemble.voting import consult
 from treewright.ensemble_settings import ENSEMBLES, EnsembleSettings
 from treewright.errors import SettingError, counted, listing, warn
 from treewright.model.committee import Model, trees_of
-from treewright.parallel import each, thread_count
+from treewright.parallel import spread, thread_count
 from treewright.schema import Schema, Target
 from treewright.settings import SHARE, ClassSettings, Settings, declared_in, one_of, require, whole
 
@@ -168,4 +168,4 @@ def run(data: Dataset, settings: Settings, folds: list[Fold], n_jobs: int | None
         finished.append(None)
         return trial
 
-    return each(one, folds, threads if together else 1)
+    return spread(one, folds, threads if together else 1)

@@ -1,6 +1,8 @@
 """Scoring a given split under every criterion."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,7 @@ from treewright.kernels.score import CHI2, ENTROPY, GINI, VARIANCE
 from treewright.kernels.shape import split_gains
 from treewright.kernels.tables import FOUND
 from treewright.learn.rank import chi2_statistics, log2_p_values
-from treewright.learn.recount import held_out_stats
+from treewright.learn.recount import held_out_stats, merged
 from treewright.model.nodes import MEAN, NODE, SQUARES, WEIGHT
 from treewright.model.outline import Outline
 from treewright.model.split import Split
@@ -64,6 +66,20 @@ def cell_stats(cells: Array, count: int, data: Dataset) -> Array:
     means = np.bincount(cells, weight * y, count) / np.maximum(weights, 1e-300)
     return np.column_stack(
         [weights, means, np.bincount(cells, weight * (y - means[cells]) ** 2, count)]
+    )
+
+
+def stats_by(cells: Callable[[Dataset], Array], count: int, data: Dataset) -> Array:
+    """Return the same of rows wherever they are, given how to find each one's cell."""
+    join = partial(merged, classify=data.classify)
+    return data.total(lambda part: cell_stats(cells(part), count, part), join)
+
+
+def level_stats(data: Dataset, column: int) -> Array:
+    """Return the statistics of each level of a column, and then of its blanks."""
+    count = len(data.schema.columns[column].levels)
+    return stats_by(
+        lambda part: np.nan_to_num(part.values(column), nan=count).astype(np.int64), count + 1, data
     )
 
 

@@ -38,7 +38,7 @@ _OVERGROWN = 3
 def wants_teacher(counted: Dataset, plan: Plan) -> bool:
     """Return whether a table is small enough for a teacher to be worth its time."""
     rows, columns = len(counted), len(counted.schema.columns)
-    if is_summary(counted):
+    if counted.whole is not None or is_summary(counted):
         return False  # a summary of more rows than could be written out
     small = rows <= _MOST_TAUGHT_ROWS and columns <= _MOST_TAUGHT_COLUMNS
     small &= len(counted.schema.target.classes) <= _MOST_TAUGHT_CLASSES
@@ -77,7 +77,7 @@ def learn_default(data: Dataset, plan: Plan, taught: bool) -> Nodes:
     """Learn a small tree. Its counts are of real rows, whatever it learned from."""
     most = plan.max_leaves or default_leaves(data.schema.target)
     plan = replace(plan, max_leaves=_OVERGROWN * most)
-    hidden = hidden_first_split(data, plan) if plan.top is None else None
+    hidden = hidden_first_split(data.take(slice(None)), plan) if plan.top is None else None
     with progress.part(0, 0.7):
         teacher = Teacher(data, plan) if taught and hidden is None else None
     if teacher is None or not teacher.knows_something:

@@ -14,8 +14,9 @@ from treewright.arrays import Array
 class BestFirst:
     """The gains of the splits made so far."""
 
-    def __init__(self, max_leaves: int) -> None:
-        self.max_leaves = max_leaves
+    def __init__(self, max_leaves: int, floor: float = -np.inf) -> None:
+        """`floor` is a guess at a gain that enough paths will reach. Lower ones are skipped."""
+        self.max_leaves, self._floor = max_leaves, floor
         self._gains: dict[int, float] = {}
         self._paths: dict[int, tuple[float, bool]] = {}
         """For each split, the least gain on its path, and whether that path is all two-way."""
@@ -35,8 +36,12 @@ class BestFirst:
             if binary:
                 full = len(self._leaders) == self.max_leaves - 1
                 (heapq.heappushpop if full else heapq.heappush)(self._leaders, least)
-        bar = self._leaders[0] if len(self._leaders) == self.max_leaves - 1 else -np.inf
-        return (np.array(ranks) >= bar) & (branches <= self.max_leaves)
+        return (np.array(ranks) >= max(self.bar, self._floor)) & (branches <= self.max_leaves)
+
+    @property
+    def bar(self) -> float:
+        """The gain that a path must have to be among the first."""
+        return self._leaders[0] if len(self._leaders) == self.max_leaves - 1 > 0 else -np.inf
 
     def unused(self, records: Array) -> Array:
         """Return which nodes stay leaves when the best splits that fit are made first."""

@@ -15,7 +15,7 @@ from treewright.kernels.tables import Tables
 from treewright.learn.bins import bins_of
 from treewright.learn.draft import Draft
 from treewright.learn.frontier import Frontier
-from treewright.learn.rank import handicaps
+from treewright.learn.rank import bars_for
 from treewright.learn.search import Search, pairs
 from treewright.learn.source import InMemory, Source
 from treewright.model.nodes import MEAN, SPREAD, SQUARES, WEIGHT
@@ -139,10 +139,7 @@ class Binned(InMemory):
         nodes, columns = pairs(offered & ~self.bins.single.all(axis=1) & ~search.nominal)
         if len(nodes) == 0:
             return found
-        costs = handicaps(search, found, self.stats) + np.zeros(found.shape)
-        best = np.where(found["gain"] >= 0, found["gain"] - costs, 0)
-        best = best if search.plan.every_column else best.max(axis=1, keepdims=True)
-        bars = np.maximum(np.maximum(best, 0) + costs, search.plan.min_gain)
+        bars = bars_for(search, found, self.stats)
 
         def decide(span: slice) -> None:
             tables = self._tabulate(nodes[span], columns[span])

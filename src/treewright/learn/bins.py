@@ -7,7 +7,6 @@ import numpy as np
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.kernels.binning import RANGES, Bins, assign_codes
-from treewright.kernels.matrix import Matrix
 from treewright.parallel import each, even_spans
 
 _SAMPLE = 8192
@@ -30,33 +29,30 @@ def _set_ranges(bins: Bins, column: int, sample: Array) -> None:
     bins.scales[column, : count + 1] = np.where(np.isfinite(scales) & (scales > 0), scales, 0)
 
 
-def _assign(layout: Array, bins: Bins, threads: int) -> None:
+def codes_by(layout: Array, n_rows: int, bins: Bins, threads: int) -> Array:
+    """Return the codes of some columns, given their ranges."""
+    bins = bins._replace(codes=np.empty((len(layout), n_rows), np.uint16))
+
     def assign(span: slice) -> None:
         block, found = np.empty(_BLOCK), np.empty(_BLOCK, np.int64)
         assign_codes(layout, bins, span.start, span.stop, block, found)
 
-    each(assign, even_spans(bins.codes.shape[1], len(layout), threads), threads)
-
-
-def _unset(columns: int, rows: int) -> Bins:
-    shape, codes = (columns, RANGES), np.empty((columns, rows), np.uint16)
-    return Bins(
-        codes, np.full(shape, np.inf), np.zeros(shape), np.zeros(shape), np.zeros(shape, bool)
-    )
-
-
-def codes_by_edges(matrix: Matrix, columns: Array, edges: Array, threads: int) -> Array:
-    """Return the codes of some columns, given the largest value of each range."""
-    bins = _unset(len(columns), matrix.n_rows)._replace(edges=edges)
-    _assign(matrix.layout[columns], bins, threads)
+    each(assign, even_spans(n_rows, len(layout), threads), threads)
     return bins.codes
 
 
-def _make(data: Dataset, threads: int) -> Bins:
-    matrix, columns = data.matrix, data.schema.columns
-    # The sample affects only speed: the splits are exact whatever the bins.
-    rows = np.sort(np.random.default_rng(0).integers(matrix.n_rows, size=_SAMPLE, dtype=np.uint32))
-    bins = _unset(len(columns), matrix.n_rows)
+def with_edges(edges: Array) -> Bins:
+    """Return ranges, without codes, given the largest value of each."""
+    shape = edges.shape
+    return Bins(
+        np.empty((0, 0), np.uint16), edges, np.zeros(shape), np.zeros(shape), np.zeros(shape, bool)
+    )
+
+
+def ranges_of(data: Dataset, rows: Array, threads: int) -> Bins:
+    """Return ranges that suit a sample. They affect only speed: splits are exact with any."""
+    columns = data.schema.columns
+    bins = with_edges(np.full((len(columns), RANGES), np.inf))
 
     def find_ranges(span: slice) -> None:
         for position in range(span.start, span.stop):
@@ -65,11 +61,17 @@ def _make(data: Dataset, threads: int) -> Bins:
                 bins.edges[position, :levels], bins.single[position] = np.arange(levels), True
             else:
                 with np.errstate(all="ignore"):
-                    _set_ranges(bins, position, matrix.values(position, rows))
+                    _set_ranges(bins, position, data.matrix.values(position, rows))
 
     each(find_ranges, even_spans(len(columns), _SAMPLE, threads), threads)
-    _assign(matrix.layout, bins, threads)
     return bins
+
+
+def _make(data: Dataset, threads: int) -> Bins:
+    matrix = data.matrix
+    rows = np.sort(np.random.default_rng(0).integers(matrix.n_rows, size=_SAMPLE, dtype=np.uint32))
+    bins = ranges_of(data, rows, threads)
+    return bins._replace(codes=codes_by(matrix.layout, matrix.n_rows, bins, threads))
 
 
 def bins_of(data: Dataset, threads: int) -> Bins:

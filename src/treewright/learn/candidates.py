@@ -9,8 +9,9 @@ import numpy as np
 from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
+from treewright.data.whole import needs_all_rows
 from treewright.kernels.tables import BLANK_OR_NOT, Tables
-from treewright.learn import binned
+from treewright.learn import binned, remote
 from treewright.learn.appraise import Appraisal, Counts, appraise
 from treewright.learn.draft import Draft
 from treewright.learn.frontier import Frontier
@@ -67,16 +68,28 @@ def _spread_evenly(split: Split) -> Split:
     return split if any(split.blank) else split.with_blank((1 / count,) * count)
 
 
+def _root(search: Search) -> Source | None:
+    """Return the rows as one node, unless their targets are all alike."""
+    data = search.data
+    if data.whole is not None:
+        draft, leaf = remote.counted_draft(data, None)
+        return (
+            remote.Remote.of(search, draft, leaf, np.zeros(1, np.int64)) if draft.mixed[0] else None
+        )
+    root = Frontier.roots(data.pieces)
+    draft, kind = (
+        Draft(data, root.pieces, root.starts),
+        binned.Binned if binned.suits(search, len(data)) else Presorted,
+    )
+    return kind.of(search, draft, root) if draft.mixed[0] else None
+
+
 def candidates(data: Dataset, plan: Plan) -> list[Appraisal]:
     """Return the best split of each column that has one, best first."""
     search = Search(data, replace(plan, every_column=True, max_terms=1))
-    root, limits = Frontier.roots(data.pieces), np.array([[-np.inf, np.inf]])
-    draft = Draft(data, root.pieces, root.starts)
-    if not draft.mixed[0]:
+    if (source := _root(search)) is None:
         return []
-    source = (binned.Binned if binned.suits(search, len(data)) else Presorted).of(
-        search, draft, root
-    )
+    limits = np.array([[-np.inf, np.inf]])
     found, p_values = source.survey(limits), None
     columns = (found["gain"][0] >= 0).nonzero()[0]
     if len(columns) == 0:
@@ -100,6 +113,8 @@ def candidates(data: Dataset, plan: Plan) -> list[Appraisal]:
 
 def stability(data: Dataset, plan: Plan, samples: int) -> Array:
     """Return the share of some bootstrap samples in which each column's split is the best."""
+    if data.whole is not None:
+        raise needs_all_rows("stability")
     plan = replace(plan, max_depth=1, max_leaves=None, max_terms=1, significance=1.0)
     random, wins = np.random.default_rng(plan.seed), np.zeros(len(data.schema.columns))
     at_once = max(_TOGETHER // (len(data) * len(wins)), 1)

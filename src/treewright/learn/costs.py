@@ -16,7 +16,7 @@ def under_costs(data: Dataset, threads: int, work: Callable[[Dataset], Nodes]) -
     """Make a tree from rows that weigh what mistakes about them cost, then count the real rows."""
     if not data.schema.target.costs:
         return work(data)
-    return recount(work(data.weighted(cost_factors(data)[data.codes])), data, threads)
+    return recount(work(data.by_class(cost_factors(data))), data, threads)
 
 
 def grow_for_costs(data: Dataset, plan: Plan) -> Nodes:
@@ -28,11 +28,7 @@ def grow_for_costs(data: Dataset, plan: Plan) -> Nodes:
     scale = float(
         factors.max() if plan.min_leaf > 1 and not plan.quinlan else min(factors.min(), 1)
     )
-    unit = (
-        plan.unit
-        * evidence_unit(data, data.weighted(factors[data.codes]))
-        / evidence_unit(data, data)
-    )
+    unit = plan.unit * evidence_unit(data, data.by_class(factors)) / evidence_unit(data, data)
     tilted = replace(
         plan, min_leaf=plan.min_leaf * scale, min_split=plan.min_split * scale, unit=unit
     )

@@ -3,11 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from treewright import progress
 from treewright.data.dataset import Dataset
-from treewright.data.folds import in_standard_form, stratified_holdout
+from treewright.data.folds import held_apart, in_standard_form
 from treewright.errors import SuspectColumnWarning, warn
 from treewright.learn.assemble import monotone, signed
 from treewright.learn.auto import learn_default, wants_teacher
@@ -62,10 +60,10 @@ def _by_cost_complexity(data: Dataset, plan: Plan, settings: Settings) -> Nodes:
 
 
 def _by_reduced_error(data: Dataset, plan: Plan, share: float) -> Nodes:
-    if len(data) < 2:
+    if data.size < 2:
         return _grown(data, plan)
-    held = stratified_holdout(data, share, np.random.default_rng(plan.seed))
-    nodes = prune_on_held_out(_grown(data.take(~held), plan), data.take(held), plan.threads)
+    training, held = held_apart(data, share, plan.seed)
+    nodes = prune_on_held_out(_grown(training, plan), held, plan.threads)
     return recount(nodes, data, plan.threads)
 
 

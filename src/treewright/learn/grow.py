@@ -8,8 +8,9 @@ import numpy as np
 from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
+from treewright.errors import SettingError
 from treewright.kernels.divide import Pieces
-from treewright.learn import binned, drawn
+from treewright.learn import binned, drawn, remote
 from treewright.learn.assemble import plain_values, renumber
 from treewright.learn.best_first import BestFirst
 from treewright.learn.cuts import place_cuts
@@ -41,6 +42,8 @@ def grow(
     Given samples of the rows, grow one tree on each, all together; their roots come first,
     and `depths` says how far down they already are.
     """
+    if data.whole is not None:
+        return _grow_on_cluster(data, plan)
     roots = Frontier.roots(*samples or [data.pieces])
     search = Search(data, plan)
     draft = (
@@ -64,6 +67,23 @@ def grow(
     return growth.finish(len(roots.ids))
 
 
+def _grow_on_cluster(data: Dataset, plan: Plan) -> Nodes:
+    leaves = min(
+        plan.max_leaves or np.inf, 2.0 ** min(plan.max_depth, 99), data.total_weight / plan.min_leaf
+    )
+    if leaves > remote.MOST_LEAVES and not plan.one_level:
+        raise SettingError(
+            f"On a cluster, a tree may have up to {remote.MOST_LEAVES:,} leaves. "
+            "Set max_depth, max_leaf_nodes or min_samples_leaf to keep it within that."
+        )
+    search, (draft, top) = Search(data, plan), remote.counted_draft(data, plan.top)
+    growth = Growth(search, draft)
+    growth.note_given()
+    if len(ids := growth.open_leaves(np.arange(len(top)))):
+        growth.exhaust(remote.Remote.of(search, draft, top, ids))
+    return growth.finish()
+
+
 class Growth:
     """The state of one growing tree."""
 
@@ -75,13 +95,23 @@ class Growth:
 
     def first_frontier(self, roots: Frontier) -> list[Frontier]:
         """Count the rows into the splits that were given, and return the leaves that can grow."""
-        draft, plan, leaves = self.draft, self.plan, []
+        leaves = []
+        for frontier in levels(self.draft, self.data, self.plan.threads, False, roots):
+            places = np.isin(frontier.ids, self.open_leaves(frontier.ids)).nonzero()[0]
+            leaves += [frontier.part(slice(at, at + 1)) for at in places.tolist()]
+        self.note_given()
+        return [Frontier.joined(leaves)] if leaves else []
+
+    def open_leaves(self, ids: Array) -> Array:
+        """Return those of some given nodes, which have been counted, that can grow."""
+        given = self.draft.records[ids]
+        is_open = (given["branches"] == 0) & (given["fixed"] == 0)
+        return np.asarray(ids[is_open & np.isin(ids, self.growable(slice(ids[0], ids[-1] + 1)))])
+
+    def note_given(self) -> None:
+        """Count the given splits against a limit on leaves, and find their monotone ranges."""
+        draft, plan = self.draft, self.plan
         given = draft.records[: draft.n_nodes]
-        for frontier in levels(draft, self.data, plan.threads, False, roots):
-            ids = frontier.ids
-            is_open = (given["branches"][ids] == 0) & (given["fixed"][ids] == 0)
-            is_open &= np.isin(ids, self.growable(slice(ids[0], ids[-1] + 1)))
-            leaves += [frontier.part(slice(at, at + 1)) for at in is_open.nonzero()[0].tolist()]
         inner = given["branches"].nonzero()[0]
         if len(inner) and self.best_first is not None:
             first = np.full(len(inner), np.inf)
@@ -90,7 +120,6 @@ class Growth:
             draft.limits[: len(given)] = limits_of(
                 given, draft.stats, self.data.classify, plan.directions
             )
-        return [Frontier.joined(leaves)] if leaves else []
 
     def growable(self, nodes: slice) -> Array:
         """Return those of some new nodes that may be split."""
@@ -163,7 +192,7 @@ class Growth:
 
     def _report(self, before: Array, after: Array) -> None:
         """Estimate progress: a node's remaining work is its weight times the levels to come."""
-        draft, height = self.draft, min(self.plan.max_depth, np.log2(len(self.data) + 1.0))
+        draft, height = self.draft, min(self.plan.max_depth, np.log2(self.data.size + 1.0))
 
         def work(ids: Array) -> float:
             to_come = np.minimum(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.ids import id_columns
+from treewright.data.whole import needs_all_rows
 from treewright.ensemble_settings import EnsembleSettings
 from treewright.errors import SettingError
 from treewright.model.nodes import Nodes
@@ -163,15 +164,13 @@ def plan_for(settings: Settings, data: Dataset, top: Nodes | None = None) -> Pla
     words = split_words(settings.splits or ())
     for word in words:
         nominal, numeric = _SHAPES[word][0] or nominal, _SHAPES[word][1] or numeric
-    total = float(data.pieces.weight.sum())
+    total = data.total_weight
 
     def weight(given: float | None, otherwise: float) -> float:
         return otherwise if given is None else given * total if given < 1 else given
 
     # A leaf may be as small as one row, but no smaller, or spread rows would divide for ever.
-    min_leaf = weight(
-        settings.min_samples_leaf, preset.min_leaf or min(1.0, data.pieces.weight.min())
-    )
+    min_leaf = weight(settings.min_samples_leaf, preset.min_leaf or min(1.0, data.lightest))
     min_leaf = max(min_leaf, settings.min_weight_fraction_leaf * total)
     max_leaves = settings.max_leaf_nodes or preset.max_leaves
     if settings.algorithm == "auto" and settings.max_leaf_nodes is None:
@@ -186,7 +185,7 @@ def plan_for(settings: Settings, data: Dataset, top: Nodes | None = None) -> Pla
             "monotonic_cst cannot bind the equations of 'm5'. Choose another algorithm."
         )
     max_depth = UNLIMITED if settings.max_depth is None else settings.max_depth
-    return replace(
+    plan = replace(
         preset,
         criterion=criterion,
         nominal=nominal,
@@ -218,3 +217,20 @@ def plan_for(settings: Settings, data: Dataset, top: Nodes | None = None) -> Pla
         seed=settings.random_state or 0,
         threads=thread_count(settings.n_jobs),
     )
+    if data.whole is not None:
+        _check_for_cluster(settings, plan)
+    return plan
+
+
+def _check_for_cluster(settings: Settings, plan: Plan) -> None:
+    refused = {
+        f"algorithm {settings.algorithm!r}": settings.algorithm
+        in ("c45", "chaid", "m5", *SEARCHES),
+        f"criterion {plan.criterion!r}": plan.criterion in ("chi2", "permutation"),
+        f"splits {settings.splits!r}": plan.numeric != "threshold"
+        or plan.nominal == "merged"
+        or plan.max_terms > 1,
+        "pruning 'pessimistic'": plan.pruning == "pessimistic",
+    }
+    for what in (what for what, is_refused in refused.items() if is_refused):
+        raise needs_all_rows(what, "Choose another")

@@ -47,6 +47,15 @@ def handicaps(search: Search, found: Array, stats: Array) -> Array | float:
     return cost
 
 
+def bars_for(search: Search, found: Array, stats: Array) -> Array:
+    """Return the gain that a better cut of each column must reach, if it is to matter."""
+    costs = handicaps(search, found, stats) + np.zeros(found.shape)
+    best = np.where(found["gain"] >= 0, found["gain"] - costs, 0)
+    alone = search.plan.every_column or search.plan.criterion == "gain_ratio"
+    best = best if alone else best.max(axis=1, keepdims=True)
+    return np.asarray(np.maximum(np.maximum(best, 0) + costs, search.plan.min_gain))
+
+
 def gain_ratios(search: Search, found: Array, gain: Array, usable: Array, stats: Array) -> Array:
     """Return the ratio of columns whose gain is at least about average, and -inf for the rest."""
     weight = stats[:, WEIGHT, None]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from treewright.data.dataset import Dataset
 from treewright.learn.assemble import plain_values
 from treewright.learn.draft import Draft
 from treewright.learn.frontier import Division, Frontier
-from treewright.model.nodes import Nodes
+from treewright.model.nodes import MEAN, SPREAD, SQUARES, WEIGHT, Nodes
+from treewright.model.outline import Outline
 
 
 def levels(
@@ -36,23 +38,65 @@ def _counted(nodes: Nodes, data: Dataset, threads: int, keep_shares: bool) -> Dr
     return draft
 
 
+def merged(one: Array, other: Array, classify: bool) -> Array:
+    """Return the statistics of two sets of rows together. Equal means stay exactly that."""
+    both: Array = one + other
+    if not classify:
+        gaps = other[:, MEAN] - one[:, MEAN]
+        parts = other[:, WEIGHT] / np.where(both[:, WEIGHT] > 0, both[:, WEIGHT], 1)
+        both[:, MEAN] = np.where(parts == 1, other[:, MEAN], one[:, MEAN] + gaps * parts)
+        both[:, SQUARES] += gaps * parts * gaps * one[:, WEIGHT]
+    return both
+
+
 def held_out_stats(nodes: Nodes, data: Dataset, threads: int) -> Array:
     """Return each node's statistics on other rows, which go where `predict` would send them."""
-    return _counted(nodes, data, threads, keep_shares=True).stats[: len(nodes)]
+    threads = threads if data.whole is None else 1
+    return data.total(
+        lambda part: _counted(nodes, part, threads, keep_shares=True).stats[: len(nodes)],
+        partial(merged, classify=data.classify),
+    )
+
+
+def root_stats(data: Dataset) -> Array:
+    """Return the statistics of some rows."""
+    return np.asarray(held_out_stats(Outline([None], [0]).nodes(data.schema), data, 1)[0])
+
+
+def _with_shares(nodes: Nodes, data: Dataset) -> Nodes:
+    """Find the shares of spread blanks from the top down, since no part knows them alone."""
+    records, parents = nodes.records.copy(), nodes.records["parent"]
+    spread = (records["blank"][parents] == SPREAD) & (parents >= 0)
+    for depth in np.unique(records["depth"][spread]).tolist():
+        level = spread & (records["depth"] == depth)
+        records["share"][level] = 0
+        known = held_out_stats(replace(nodes, records=records.copy()), data, 1)[level, WEIGHT]
+        totals = np.bincount(parents[level], known)[parents[level]]
+        even = 1 / records["branches"][parents[level]]
+        records["share"][level] = np.divide(known, totals, out=even, where=totals > 0)
+    return replace(nodes, records=records)
 
 
 def rows_below(nodes: Nodes, node: int, branch: int, data: Dataset, threads: int) -> Dataset:
     """Return the rows, and pieces of rows, that go down one branch of a node that has `data`."""
-    draft, child = Draft.of(nodes, data), nodes.children(node)[branch]
-    frontier = Frontier.roots(data.pieces)._replace(ids=np.array([node]))
-    division = Division(data, draft, frontier, np.zeros(1, np.int64), threads, keep_shares=True)
-    pieces = division.gather(np.array([child])).pieces
-    return replace(data, pieces=pieces if pieces.weight.all() else pieces.take(pieces.weight > 0))
+
+    def step(part: Dataset) -> Dataset:
+        draft, child = Draft.of(nodes, part), nodes.children(node)[branch]
+        frontier = Frontier.roots(part.pieces)._replace(ids=np.array([node]))
+        division = Division(part, draft, frontier, np.zeros(1, np.int64), threads, keep_shares=True)
+        own = division.gather(np.array([child])).pieces
+        return replace(part, pieces=own if own.weight.all() else own.take(own.weight > 0))
+
+    return data.through(step)
 
 
 def recount(nodes: Nodes, data: Dataset, threads: int) -> Nodes:
     """Return a tree with the same splits, and the counts, shares and values of some rows."""
-    draft = _counted(nodes, data, threads, keep_shares=False)
-    records, stats = np.array(draft.records[: len(nodes)]), np.array(draft.stats[: len(nodes)])
+    if data.whole is None:
+        draft = _counted(nodes, data, threads, keep_shares=False)
+        records, stats = np.array(draft.records[: len(nodes)]), np.array(draft.stats[: len(nodes)])
+    else:
+        nodes = _with_shares(nodes, data)
+        records, stats = nodes.records, held_out_stats(nodes, data, threads)
     values = plain_values(records, stats, data.classify)
     return replace(nodes, records=records, stats=stats, values=values, terms=())

@@ -56,7 +56,7 @@ class Search:
             side_share=0.1 / data.declared_classes if plan.quinlan else 0.0,
             tolerance=1e-6 if plan.quinlan else 1e-12,
         )
-        self.total_weight = float(data.pieces.weight.sum())
+        self.total_weight = data.total_weight
         self.guides = np.zeros(len(columns), GUIDE)
         self.guides["levels"] = [len(column.levels) for column in columns]
         self.most_cells = np.where(

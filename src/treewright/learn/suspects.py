@@ -20,7 +20,7 @@ _PROBED = 5000
 
 def _leak(nodes: Nodes, data: Dataset) -> int | None:
     """Return the column whose splits alone remove nearly all of the target's impurity, if any."""
-    if len(data) < _LEAST_ROWS or len(data.schema.columns) < 2 or len(nodes) == 1:
+    if data.size < _LEAST_ROWS or len(data.schema.columns) < 2 or len(nodes) == 1:
         return None
     shares = importances(nodes, GINI if data.classify else VARIANCE, len(data.schema.columns))
     impurity = impurities(nodes.stats, data.schema.target, "gini")

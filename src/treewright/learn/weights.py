@@ -20,7 +20,7 @@ def with_class_weights(data: Dataset, training: Dataset | None = None) -> Datase
         factors = np.array(class_weight)
     if not totals @ factors > 0:
         raise SettingError("class_weight is zero for every class. Give one a positive weight.")
-    return data.weighted(factors[data.codes])
+    return data.by_class(factors)
 
 
 def cost_factors(data: Dataset) -> Array:
@@ -37,6 +37,8 @@ def cost_factors(data: Dataset) -> Array:
 
 def evidence_unit(counted: Dataset, weighted: Dataset) -> float:
     """Return the weight that is worth one case, after class weights or costs, by Kish's rule."""
+    if weighted.whole is not None:
+        return weighted.facts.squares / weighted.facts.weight
     weight = weighted.pieces.weight
     counts = counted.pieces.weight if len(counted) == len(weighted) and is_summary(counted) else 1.0
     return float((weight**2 / counts).sum() / weight.sum())

@@ -3,7 +3,6 @@
 from dataclasses import fields
 from typing import Annotated, Any, Literal, TypeAlias
 
-import numpy as np
 from msgspec import Meta, structs
 
 from treewright.building import choices, outputs
@@ -106,7 +105,8 @@ def state(session: Session) -> dict[str, Any]:
                 for c in moment.schema.columns
             ],
             "summable": [name for name in moment.pool.table.names if summable(moment, name)],
-            "sets": dict(zip(ROLES, np.bincount(moment.roles, None, len(ROLES)), strict=True)),
+            "sets": dict(zip(ROLES, moment.sizes, strict=True)),
+            "sampled": moment.counted.whole is not None,
             "editsSinceTest": builder._edits_since_test,
             "caveats": builder.caveats,
             "position": builder._position,

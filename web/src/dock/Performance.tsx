@@ -280,7 +280,7 @@ export function Performance({ work }: { work: Work }) {
         return (
           <>
             <Scores sets={sets} work={work} />
-            {names.includes("holdout") && !parts && <Price quick={priced} />}
+            {names.includes("holdout") && !parts && !work.sampled && <Price quick={priced} />}
             {sizes.length > 0 && (
               <Panel
                 title={classes ? (tree.costs.length ? "Cost" : "Error") : "RMSE"}

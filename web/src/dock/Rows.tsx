@@ -88,6 +88,7 @@ export function Rows({ work, row, setRow, rule, setRule }: Props) {
               {data.total
                 ? `${count(data.page * data.size + 1)}–${count(data.page * data.size + data.rows.length)} of ${count(data.total)}`
                 : "no rows"}
+              {work.sampled && " in a sample"}
             </span>
             <IconButton
               name="left"

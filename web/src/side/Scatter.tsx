@@ -75,7 +75,7 @@ function Drawing({
         <span class="grow" />
         {cloud.targets.length < cloud.of && (
           <span class="soft" title="The counts below are of all the rows">
-            {count(cloud.targets.length)} drawn
+            a sample of {count(cloud.targets.length)}
           </span>
         )}
       </div>

@@ -1,13 +1,15 @@
 """Cost-complexity pruning (Breiman, Friedman, Olshen and Stone 1984)."""
 
 from collections.abc import Callable
+from functools import partial
+from operator import add
 
 import numpy as np
 
 from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.data.folds import stratified_folds
+from treewright.data.folds import in_folds
 from treewright.kernels.shape import weakest_links
 from treewright.learn.assemble import cut_back
 from treewright.learn.predict import route
@@ -75,12 +77,12 @@ def smallest_within(losses: Array, slack: float) -> int:
     return int((losses <= losses.min() + slack + _TIE * np.abs(losses).max()).nonzero()[0][-1])
 
 
-def _row_losses(nodes: Nodes, data: Dataset, threads: int) -> Array:
-    predicted = route(nodes, data.matrix, threads, data.pieces.rows).predictions(data.schema)
-    if not data.classify:
-        squared: Array = (predicted - data.pieces.y) ** 2
-        return squared
-    return data.schema.target.cost_matrix[data.codes, predicted]
+def _scatter(nodes: Nodes, mean: float, threads: int, data: Dataset) -> float:
+    """Return some rows' part of the variance of the total loss."""
+    (rows, y, weight), target = data.pieces, data.schema.target
+    predicted = route(nodes, data.matrix, threads, rows).predictions(data.schema)
+    losses = target.cost_matrix[data.codes, predicted] if data.classify else (predicted - y) ** 2
+    return float(weight**2 @ (losses - mean) ** 2)
 
 
 def cross_validated_price(
@@ -93,25 +95,22 @@ def cross_validated_price(
     threads: int,
 ) -> float:
     """Return the price whose trees err least on held-out folds; of those that tie, the highest."""
-    prices, folds = whole.prices, min(folds, len(data))
+    prices, folds = whole.prices, min(folds, data.size)
     if len(prices) == 1:
         return 0.0
     # Each subtree is stood for by the geometric middle of its range of prices.
     middles = np.append(np.sqrt(prices[:-1]) * np.sqrt(prices[1:]), _HIGHEST)
-    fold_of = stratified_folds(data, folds, np.random.default_rng(seed))
     losses, trials = np.zeros(len(prices)), []
-    for fold in range(folds):
+    for fold, (training, test) in enumerate(in_folds(data, folds, seed)):
         with progress.part(fold / folds, (fold + 1) / folds):
-            trial, test = grow(data.take(fold_of != fold)), data.take(fold_of == fold)
+            trial = grow(training)
         stats = held_out_stats(trial.nodes, test, threads)
         losses += trial.totals(errors(trial.nodes, stats, data.schema.target), middles)
         trials.append((trial, test))
     best = smallest_within(losses, 0)
     if one_se:
-        each = np.concatenate(
-            [_row_losses(t.at(middles[best]), test, threads) for t, test in trials]
-        )
-        weights = np.concatenate([test.pieces.weight for _, test in trials])
-        spread = np.sqrt(weights**2 @ (each - np.average(each, weights=weights)) ** 2)
+        mean = losses[best] / data.total_weight
+        jobs = ((partial(_scatter, t.at(middles[best]), mean, threads), test) for t, test in trials)
+        spread = np.sqrt(sum(test.total(job, add) for job, test in jobs))
         best = smallest_within(losses, spread)
     return float(prices[best])

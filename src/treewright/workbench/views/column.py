@@ -11,7 +11,7 @@ from treewright.building.given import column_named
 from treewright.building.state import Moment
 from treewright.data.dataset import Dataset
 from treewright.export.words import bound
-from treewright.learn.appraise import cell_stats, gains_of, pooled, running_sides
+from treewright.learn.appraise import gains_of, level_stats, pooled, running_sides, stats_by
 from treewright.learn.search import criterion_code
 from treewright.model.condition import Interval
 from treewright.model.nodes import WEIGHT, Address
@@ -61,11 +61,7 @@ def _histogram(
     rows: Dataset, position: int, criterion: str, positive: int | None
 ) -> dict[str, Any]:
     column, values = rows.schema.columns[position], rows.values(position)
-    known = values == values
-    blanks = float(rows.pieces.weight[~known].sum())
-    if blanks:
-        rows, values = rows.take(known), values[known]
-    finite, values = drawable(values[np.isfinite(values)]), drawable(values)
+    finite, edges = drawable(values[np.isfinite(values)]), None
     distinct = np.unique(finite)
     if len(distinct) == 0:
         return {"kind": "empty"}
@@ -79,20 +75,25 @@ def _histogram(
             distinct[:-1] / 2 + distinct[1:] / 2,
             1,
         )
-        cells = cuts.searchsorted(values)
     else:
-        count, per_bar = int(np.clip(2 * math.sqrt(len(values)), 8, _MOST_BARS)), _STEPS_PER_BAR
+        count, per_bar = int(np.clip(2 * math.sqrt(len(finite)), 8, _MOST_BARS)), _STEPS_PER_BAR
         width = (high - low) / count
         if step == 1:  # bars of whole numbers must each hold as many of them
             width = max(round(width), 1)
             low, count = low - 0.5, int((high - low) // width) + 1
         edges = low + width * np.arange(count * per_bar + 1) / per_bar
         lefts, rights, cuts = edges[:-1:per_bar], edges[per_bar::per_bar], edges[1:-1]
-        cells = (
-            np.ceil(((values - low) * (per_bar / width)).clip(1, len(cuts) + 1)).astype(np.int64)
-            - 1
-        )
-    stats = cell_stats(cells, len(cuts) + 1, rows)
+
+    def cells(part: Dataset) -> Array:
+        own = drawable(values if part is rows else part.values(position))
+        if edges is None:
+            places = cuts.searchsorted(own)
+        else:
+            places = np.ceil(((own - low) * (per_bar / width)).clip(1, len(cuts) + 1)) - 1
+        return np.where(own == own, places, len(cuts) + 1).astype(np.int64)
+
+    stats = stats_by(cells, len(cuts) + 2, rows)
+    stats, blanks = stats[:-1], float(stats[-1, WEIGHT])
     bars = figures(pooled(stats.reshape(len(lefts), per_bar, -1), rows.classify), positive)
     gains = gains_of(running_sides(stats, rows.classify), criterion_code(criterion, rows.classify))
     ticks = np.unique(np.round(np.linspace(low, high, 5)[1::2] / step) * step).tolist()
@@ -111,9 +112,8 @@ def _histogram(
 def _chips(
     rows: Dataset, position: int, split: Split | None, positive: int | None
 ) -> dict[str, Any]:
-    column, values = rows.schema.columns[position], rows.values(position)
+    column, stats = rows.schema.columns[position], level_stats(rows, position)
     count = len(column.levels)
-    stats = cell_stats(np.nan_to_num(values, nan=count).astype(np.int64), count + 1, rows)
     branch_of = dict(zip(split.levels, split.branches, strict=False)) if split else {}
     chips: list[dict[str, Any]] = [
         own | {"level": level, "branch": branch_of.get(level) or 0}
@@ -133,7 +133,7 @@ def editor(
 ) -> dict[str, Any]:
     """Return a column's rows at a node, with the node's split of it or else its best."""
     column, rows = column_named(moment, name), moment.rows(at)
-    if len(rows) == 0:
+    if rows.size == 0:
         return {"kind": "empty"}
     position = moment.schema.positions[name]
     split = split_at(moment.nodes, moment.schema, moment.nodes.index_of(at) or 0)

@@ -6,6 +6,7 @@ import numpy as np
 
 from treewright.building.state import Moment
 from treewright.data.dataset import Dataset
+from treewright.data.whole import needs_all_rows
 from treewright.export.sentences import sentence
 from treewright.learn.predict import route
 from treewright.rules.rule import Tester, tested_by
@@ -19,6 +20,8 @@ _MOST_LEAVES = 200
 
 def rule_list(moment: Moment, kind: str, text: str) -> Rules:
     """Return the leaves' rules, those pruned and settled by "order" or "vote", or "typed" ones."""
+    if kind != "leaves" and moment.counted.whole is not None:
+        raise needs_all_rows("Pruning or scoring rules", "Show the rules of the leaves")
     if kind == "typed":
         return moment.once((kind, text), lambda: Rules._typed(text, moment.rows(())))
     if kind == "leaves":

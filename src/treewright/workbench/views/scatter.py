@@ -78,6 +78,6 @@ def points(moment: Moment, at: Address, x: str, y: str) -> dict[str, Any]:
         "x": axes[0],
         "y": axes[1],
         "targets": rows.pieces.y[drawn],
-        "of": len(moment.rows(at)),
+        "of": moment.rows(at).size,
         "corners": split.corners if split and split.plane == (x, y) else [],
     }

@@ -34,7 +34,7 @@ def candidates(
     """Return the best of a node's candidates whose columns have some text in their names."""
     criterion, listed = moment.plan(at, chosen).criterion, moment.candidates(at, chosen)
     wanted = [result for result in listed if text.casefold() in str(result.split.column).casefold()]
-    inner = not moment.nodes.is_leaf[moment.nodes.index_of(at)] and len(moment.rows(at)) > 0
+    inner = not moment.nodes.is_leaf[moment.nodes.index_of(at)] and moment.rows(at).size > 0
     own = (
         choices.sacrifice(moment, at, choices.present_split(moment, at), chosen) if inner else None
     )

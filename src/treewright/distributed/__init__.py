@@ -1,0 +1,1 @@
+"""Tables on a Dask cluster. Dask schedules, moves and recomputes; this only says what to do."""

@@ -1,7 +1,7 @@
 """Fit on a cluster of two worker processes: python benchmarks/cluster.py CASE FOLDER
 
 peers    10,000,000 rows of 20 in the workers' memory, beside XGBoost and LightGBM
-large    50,000,000 rows of 20 from Parquet, with 3 GB for the workers; FOLDER needs 9 GB
+large    50,000,000 rows of 20 from Parquet, with 4 GB for the workers; FOLDER needs 9 GB
 medium   the same with 10,000,000 rows, to compare the client's memory
 """
 
@@ -25,6 +25,9 @@ PART = 1_000_000
 SETTINGS = {"algorithm": "cart", "pruning": "none", "max_depth": 8}
 
 
+TIMES = {}
+
+
 def write(path, seed):
     """Write one part."""
     if not path.exists():
@@ -42,7 +45,7 @@ def timed(name, work):
         start = time.perf_counter()
         work()
         times.append(round(time.perf_counter() - start, 2))
-    print(name, times, flush=True)
+    TIMES[name] = times
 
 
 def peers(client, table):
@@ -96,10 +99,11 @@ def large(table):
 if __name__ == "__main__":
     case, folder = sys.argv[1], Path(sys.argv[2])
     folder.mkdir(exist_ok=True)
-    limit = "10GB" if case == "peers" else "1.5GB"
+    limit = "10GB" if case == "peers" else "2GB"
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "memory_limit": limit}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as own, Client(own) as client:
         seeds = np.arange(50 if case == "large" else 10).tolist()
         files = dask.compute(*(dask.delayed(write)(folder / f"{s}.parquet", s) for s in seeds))
         table = dd.read_parquet(list(files))
         peers(client, table) if case == "peers" else large(table)
+    print(*(f"{name}: {times}" for name, times in TIMES.items()), sep="\n")

@@ -1,5 +1,6 @@
 """Tables on a real cluster of worker processes give the trees that they give in memory."""
 
+import gc
 import json
 import logging
 import os
@@ -115,7 +116,7 @@ def test_other_settings(at_once, settings):
 
 
 def test_every_kind_of_column_in_files_on_the_workers(at_once, monkeypatch, tmp_path):
-    monkeypatch.setattr(kept, "_folder_if_short", lambda _: tmp_path)
+    monkeypatch.setattr(kept.Kept, "held", lambda own: own.spill(tmp_path) or own)
     X, y = every_kind(500)
     rows = X.with_columns(
         y=pl.Series([*"abc", None]).gather(y + (np.arange(500) % 50 == 0)), w=0.5
@@ -271,6 +272,23 @@ def test_an_address_that_does_not_answer(monkeypatch, capsys):
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         assert run(["fit", "x.parquet", "--target", "y", "--cluster", address]) == 1
     assert "No Dask scheduler answers" in capsys.readouterr().err
+
+
+def test_parts_that_dask_spills_are_mapped_and_let_go(client):
+    def evict(dask_worker):
+        while dask_worker.data.fast:
+            dask_worker.data.evict()
+        return len(kept._spilled)
+
+    rows, model, spilled = frame(7), plain(max_depth=3), []
+    with progress.watching(lambda _: spilled.append(sum(client.run(evict).values()))):
+        assert_same(fitted(model, parted(rows, [1000, 2000])), fitted(model, rows))
+    assert spilled[0] >= 9
+    gc.collect()
+    deadline = time.monotonic() + 30
+    while sum(client.run(evict).values()):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
 
 
 def test_a_killed_worker_changes_nothing(client):

@@ -1,7 +1,7 @@
 """Rounds of work over the parts of a table. Every task is pure, so Dask can redo a lost one."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -15,34 +15,40 @@ from treewright.kernels.matrix import Matrix
 
 T = TypeVar("T")
 
-_FAN_IN = 8
+_FAN_IN, _FETCHED = 8, 12
 
 
-def shared(value: Any) -> Any:
-    """Put a value in the graph once, for many tasks to use."""
-    return delayed(value, traverse=False)
+def tasks(name: str, function: Callable[..., Any], *columns: Sequence[Any]) -> list[Any]:
+    """Return a task for each part, given each of its arguments for all the parts."""
+
+    def task(*arguments: Any) -> Any:
+        return function(*arguments)
+
+    task.__name__ = name  # by which the scheduler learns how long such tasks take
+    opaque = delayed(task)
+    return [opaque(*arguments) for arguments in zip(*columns, strict=True)]
 
 
-def _fold(join: Callable[[T, T], T], *results: T) -> T:
-    return reduce(join, results)
+def _thinned(results: Sequence[Any], join: Callable[[T, T], T]) -> Sequence[Any]:
+    """Join results on the workers until they are few enough to fetch."""
+    while len(results) > _FETCHED:
+        groups = [results[at : at + _FAN_IN] for at in range(0, len(results), _FAN_IN)]
+        results = tasks("join", partial(reduce, join), groups)
+    return results
 
 
-def joined(results: Sequence[Any], join: Callable[[T, T], T]) -> Any:
-    """Return the task that joins some results, in an order that depends only on their number."""
-    own = shared((join,))
-    while len(results) > 1:
-        groups = (results[at : at + _FAN_IN] for at in range(0, len(results), _FAN_IN))
-        results = [
-            delayed(lambda box, *rest: _fold(box[0], *rest))(own, *group) for group in groups
-        ]
-    return results[0]
+def joined(results: Sequence[Any], join: Callable[[T, T], T]) -> T:
+    """Run some tasks, and join their results in an order that depends only on their number."""
+    fetched: Sequence[T] = dask.compute(*_thinned(results, join), optimize_graph=False)
+    return reduce(join, fetched)
 
 
 def leaving(pairs: Sequence[Any], join: Callable[[T, T], T]) -> tuple[list[Any], T]:
     """Run tasks that return pairs. Leave the first halves where they are, and join the second."""
-    left, results = ([delayed(itemgetter(k))(pair) for pair in pairs] for k in (0, 1))
-    *left, total = dask.persist(*left, joined(results, join))
-    return left, total.compute()
+    left = tasks("keep", lambda pair: Kept(pair[0]).held(), pairs)
+    results = tasks("send", itemgetter(1), pairs)
+    running = dask.persist(*left, *_thinned(results, join), optimize_graph=False)
+    return list(running[: len(left)]), joined(running[len(left) :], join)
 
 
 def _dataset(raw: Kept, encoded: Kept, steps: Sequence[Callable[[Dataset], Dataset]]) -> Dataset:
@@ -59,12 +65,6 @@ def _dataset(raw: Kept, encoded: Kept, steps: Sequence[Callable[[Dataset], Datas
     return data
 
 
-def _run(request: tuple[Any, Any], raw: Kept, encoded: Kept, state: Kept | None) -> tuple[Any, Any]:
-    steps, job = request
-    new, result = job(_dataset(raw, encoded, steps), state and state.get())
-    return None if new is None else Kept(new), result
-
-
 class Parts(Whole):
     """Encoded parts on the workers, and the steps that each goes through before a job."""
 
@@ -74,19 +74,20 @@ class Parts(Whole):
     def after(self, step: Callable[[Any], Any]) -> "Parts":
         return Parts(self._raws, self._encoded, (*self._steps, step))
 
-    def _tasks(self, job: Any, states: Any, task: Any) -> list[Any]:
-        request = shared((self._steps, job))
-        parts = zip(self._raws, self._encoded, states or [None] * len(self._raws), strict=True)
-        return [delayed(task)(request, *part) for part in parts]
+    def _tasks(self, job: Callable[[Any, Any], Any], states: Any) -> list[Any]:
+        steps = self._steps
+
+        def run(raw: Kept, encoded: Kept, state: Kept | None) -> Any:
+            return job(_dataset(raw, encoded, steps), state and state.get())
+
+        return tasks("round", run, self._raws, self._encoded, states or [None] * len(self._raws))
 
     def total(
         self, job: Callable[[Any, Any], T], join: Callable[[T, T], T], states: Any = None
     ) -> T:
-        results = self._tasks(lambda *own: (None, job(*own)), states, lambda *own: _run(*own)[1])
-        total: T = joined(results, join).compute()
-        return total
+        return joined(self._tasks(job, states), join)
 
     def advance(
         self, job: Callable[[Any, Any], tuple[Any, T]], join: Callable[[T, T], T], states: Any
     ) -> tuple[Any, T]:
-        return leaving(self._tasks(job, states, _run), join)
+        return leaving(self._tasks(job, states), join)

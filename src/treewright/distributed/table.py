@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from dask.delayed import delayed
+import pyarrow
 
 from treewright.arrays import Array, offsets
 from treewright.data.columns import Labels, Numbers, Raw, as_labels, from_pandas
@@ -14,8 +15,9 @@ from treewright.data.encode import encode_table, encode_target, warn_of_blank_ta
 from treewright.data.frames import Frame, check_distinct, is_spread
 from treewright.data.match import Surprises, match
 from treewright.data.target import MOST_CLASSES, blank_rows, encode_numbers, encode_weights
+from treewright.data.whole import Facts
 from treewright.distributed.kept import Kept
-from treewright.distributed.rounds import Parts, joined, leaving, shared
+from treewright.distributed.rounds import Parts, joined, leaving, tasks
 from treewright.errors import DataError, not_among
 from treewright.kernels.binning import Bins
 from treewright.kernels.divide import Pieces
@@ -96,15 +98,10 @@ def _both(one: _Seen, other: _Seen) -> _Seen:
     )
 
 
-def _read(request: tuple[Any, ...], table: Any, *series: Any) -> tuple[Kept, _Seen]:
+def _read(request: tuple[Any, ...], table: Any) -> tuple[Any, _Seen]:
     """Take one partition, without the rows that have no target or no weight."""
     names, target, weight, labelled = request
-    columns = [*(table.iloc[:, place] for place in range(table.shape[1])), *series]
-    if any(len(own) != len(table) for own in series):
-        raise DataError(
-            "X, y and the weights are partitioned differently. Take them from one table."
-        )
-    raws = {name: from_pandas(name, own) for name, own in zip(names, columns, strict=True)}
+    raws = {name: from_pandas(name, table[own]) for name, own in zip(names, table, strict=True)}
     blank = blank_rows(raws[target])
     weights = encode_weights(raws[weight], len(table)) if weight else np.ones(len(table))
     if (unwanted := blank | (weights == 0)).any():
@@ -117,7 +114,8 @@ def _read(request: tuple[Any, ...], table: Any, *series: Any) -> tuple[Kept, _Se
             raws[name] = Numbers(np.ascontiguousarray(raw.values), raw.kind, raw.timezone)
     weights = weights[~unwanted]
     seen = _Seen(witnesses, [len(weights)], int(blank.sum()), weights.sum(), weights.max(initial=0))
-    return Kept(raws), seen
+    pyarrow.default_memory_pool().release_unused()  # or Dask would spill to make up for it
+    return raws, seen
 
 
 def _drawn(share: float, raw: Kept, first: int, size: int) -> list[tuple[Array, dict[str, Raw]]]:
@@ -129,7 +127,6 @@ class _Coding(NamedTuple):
     schema: Schema
     weight: str | None
     scale: float
-    bins: Bins | None
 
     def rows(self, raws: dict[str, Raw], origins: Any) -> Dataset:
         """Encode some rows by the schema of all."""
@@ -151,36 +148,28 @@ class _Coding(NamedTuple):
         )
 
 
-def _encoded(request: tuple[_Coding], raw: Kept, first: int) -> tuple[Kept, int]:
-    (coding,), raws = request, raw.get()
-    assert coding.bins is not None
+def _encoded(coding: _Coding, bins: Bins, raw: Kept, first: int) -> tuple[Any, Facts]:
+    raws = raw.get()
     data = coding.rows(raws, first)
     columns = [
         None if own is getattr(raws[column.name], "values", None) else own
         for column, own in zip(data.schema.columns, data.matrix.columns, strict=True)
     ]
-    cache = data.cache | {"codes": codes_by(data.matrix.layout, len(data), coding.bins, 1)}
-    return Kept((data.schema, columns, data.pieces, cache)), 0
+    cache = data.cache | {"codes": codes_by(data.matrix.layout, len(data), bins, 1)}
+    return (data.schema, columns, data.pieces, cache), data.facts
 
 
 class Spread:
     """A Dask table that has been read once, and a `sample` of it, however it is partitioned."""
 
-    def __init__(
-        self, table: Any, target: str, weight: str | None, kinds: Any, more: Sequence[Any] = ()
-    ) -> None:
-        """`more` are the target and any weights, where they are not among the table's columns."""
-        self.target, self.weight = target, weight
-        self.names = [*map(str, table.columns), *[target, str(weight)][: len(more)]]
+    def __init__(self, table: Any, target: str, weight: str | None, kinds: Any) -> None:
+        self.target, self.weight, self.names = target, weight, list(map(str, table.columns))
         check_distinct(self.names)
         for name in {target, weight or target} - set(self.names):
             raise DataError(not_among("column", name, self.names))
-        if not all(is_spread(own) and own.npartitions == table.npartitions for own in more):
-            raise DataError("With a Dask table, y and the weights must be columns of that table.")
         labelled = {name for name, kind in (kinds or {}).items() if kind != "numeric"}
-        request = shared((self.names, target, weight, labelled))
-        parts = zip(*(own.to_delayed() for own in (table, *more)), strict=True)
-        self._raws, self._seen = leaving([delayed(_read)(request, *own) for own in parts], _both)
+        read = partial(_read, (self.names, target, weight, labelled))
+        self._raws, self._seen = leaving(tasks("read", read, table.to_delayed()), _both)
         self._firsts, seen = offsets(np.array(self._seen.sizes)).tolist(), self._seen
         self.n_rows = self._firsts[-1]
         if self.n_rows == 0:
@@ -189,9 +178,11 @@ class Spread:
             )
         if seen.without_target:
             warn_of_blank_targets(seen.without_target, target)
-        runs = zip(self._raws, self._firsts, seen.sizes, strict=False)
-        tasks = [delayed(_drawn)(SAMPLE / self.n_rows, *own) for own in runs]
-        origins, drawn = zip(*joined(tasks, list.__add__).compute(), strict=True)
+        drawing = partial(_drawn, SAMPLE / self.n_rows)
+        samples: list[Any] = joined(
+            tasks("sample", drawing, self._raws, self._firsts[:-1], seen.sizes), list.__add__
+        )
+        origins, drawn = zip(*samples, strict=True)
         self.origins = np.concatenate(origins)
         self.sample = {name: stacked(name, [own[name] for own in drawn]) for name in self.names}
 
@@ -202,17 +193,15 @@ class Spread:
         target, _, declared = encode_target(known, self.target, settings)
         frame = Frame(names, 1, len(names), lambda place: seen.witnesses[names[place]])
         scale = seen.weight / self.n_rows if seen.heaviest < 1 else 1.0
-        coding = _Coding(encode_table(frame, None, target, settings)[0], self.weight, scale, None)
+        coding = _Coding(encode_table(frame, None, target, settings)[0], self.weight, scale)
         data = coding.rows(self.sample, self.origins)
         data.cache["ranges"] = bins = ranges_of(data, data.pieces.rows, 1)
         data.cache["raw"] = self.sample
-        request = shared((coding._replace(bins=bins),))
-        tasks = [
-            delayed(_encoded)(request, *own) for own in zip(self._raws, self._firsts, strict=False)
-        ]
-        return replace(
-            data, declared_classes=declared, whole=Parts(self._raws, leaving(tasks, max)[0])
-        )
+        encoding = tasks("encode", partial(_encoded, coding, bins), self._raws, self._firsts[:-1])
+        encoded, facts = leaving(encoding, Facts.joined)
+        parts = Parts(self._raws, encoded)
+        parts.facts = facts
+        return replace(data, declared_classes=declared, whole=parts)
 
 
 def encode_spread(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dataset:
@@ -221,6 +210,10 @@ def encode_spread(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dat
     target, weight = name if isinstance(name, str) and name else "y", "sample weight"
     if target in names:
         raise DataError(f"The target {target!r} is also a column of X. Drop it there.")
-    more = [y] if sample_weight is None else [y, sample_weight]
-    spread = Spread(X, target, None if sample_weight is None else weight, settings.kinds, more)
-    return spread.encoded(names, settings)
+    more = {target: y} | ({} if sample_weight is None else {weight: sample_weight})
+    if not all(is_spread(own) and own.ndim == 1 for own in more.values()):
+        raise DataError("With a Dask table, y and the weights must be Dask columns too.")
+    table = X.assign(**more)
+    return Spread(table, target, weight if weight in more else None, settings.kinds).encoded(
+        names, settings
+    )

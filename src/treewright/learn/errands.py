@@ -9,14 +9,12 @@ from treewright.data.dataset import Dataset
 from treewright.errors import DataError
 from treewright.kernels.binning import BLANK_CODE, RANGES
 from treewright.kernels.cells import find_open
+from treewright.kernels.divide import Pieces
 from treewright.kernels.histogram import Histograms, build
 from treewright.learn.draft import Draft
 from treewright.learn.frontier import Division, Frontier
 from treewright.learn.recount import levels, merged
 from treewright.model.nodes import Nodes
-
-FINER = 4
-"""A closer look tells this many more bits of a code."""
 
 MOST_VALUES = 5_000_000
 
@@ -71,7 +69,8 @@ def divide(
     """Send the rows of some nodes to the tree's newest nodes, and keep those of some."""
     draft, order = Draft.of(tree, data.take(slice(0))), frontier.ids.argsort()
     nodes = order[frontier.ids.searchsorted(ids, sorter=order)]
-    below = Division(data, draft, frontier, nodes, 1, keep_shares=True).gather(kept)
+    division = Division(data, draft, frontier, nodes, 1, keep_shares=True)
+    below = division.gather(kept) if len(kept) else Frontier.roots(Pieces.empty(0))
     new = slice(tree.records["first"][ids].min(), len(tree))
     totals = histograms(data, below, wanted)
     return below, Divided(draft.stats[new], draft.sizes[new], totals, data.classify)
@@ -86,6 +85,8 @@ class Opening(NamedTuple):
     starts: Array
     codes: Array
     shift: int
+    finer: int
+    """How many more bits of a code a closer look tells."""
 
 
 def _within(data: Dataset, frontier: Frontier, opening: Opening) -> tuple[Array, Array, Array]:
@@ -118,10 +119,10 @@ def _sums(
 def zoom(data: Dataset, frontier: Frontier, opening: Opening) -> Array:
     """Return the sums of the finer cells into which each open one divides."""
     pieces, cells, pairs = _within(data, frontier, opening)
-    rows, y, weight = frontier.pieces.take(pieces)
-    finer = data.cache["codes"][opening.columns[pairs], rows] >> opening.shift - FINER
-    cells = cells << FINER | finer & (1 << FINER) - 1
-    return _sums(data, y, weight, opening.centres[pairs], cells, len(opening.codes) << FINER)
+    (rows, y, weight), bits = frontier.pieces.take(pieces), opening.finer
+    finer = data.cache["codes"][opening.columns[pairs], rows] >> opening.shift - bits
+    cells = cells << bits | finer & (1 << bits) - 1
+    return _sums(data, y, weight, opening.centres[pairs], cells, len(opening.codes) << bits)
 
 
 class Values(NamedTuple):

@@ -16,7 +16,7 @@ from treewright.kernels.cells import Cells, lay_out, mark_open
 from treewright.kernels.tables import BLANK_OR_NOT, Tables
 from treewright.learn import errands
 from treewright.learn.draft import Draft
-from treewright.learn.errands import FINER, Divided, Opening, Values, Wanted
+from treewright.learn.errands import Divided, Opening, Values, Wanted
 from treewright.learn.rank import bars_for, choose
 from treewright.learn.recount import recount
 from treewright.learn.search import Search
@@ -25,7 +25,7 @@ from treewright.model.nodes import MEAN, SPREAD, SQUARES, WEIGHT, Nodes
 from treewright.model.outline import Outline
 
 MOST_LEAVES = 2**16
-FEW_ROWS = 150_000
+FEW_ROWS, _FINER_CELLS = 150_000, 100_000
 _MOST_SUMS = 6_000_000
 """A level whose histograms would have more numbers than this is surveyed in several rounds."""
 
@@ -136,15 +136,22 @@ class Remote(Source):
         is_open = is_open[ranges(cells.starts[pairs], np.diff(cells.starts)[pairs])]
         cells, opened = _taken(cells, pairs), is_open.nonzero()[0]
         codes, starts = cells.codes[opened], offsets(counts[pairs])
+        finer = min(max((_FINER_CELLS // len(codes)).bit_length() - 1, 3), shift)
         opening = Opening(
-            self.ids[cells.node], cells.column, self.centres[cells.node], starts, codes, shift
+            self.ids[cells.node],
+            cells.column,
+            self.centres[cells.node],
+            starts,
+            codes,
+            shift,
+            finer,
         )
         weighed = slice(None if self.search.data.classify else 1)
         per_row = self.stats[:, WEIGHT].sum() / self._rows.sum()
         if shift > 0 and cells.sums[opened, weighed].sum() > FEW_ROWS * per_row:
-            sums, shift = self._ask(errands.zoom, opening, add), shift - FINER
+            sums, shift = self._ask(errands.zoom, opening, add), shift - finer
             filled = sums[:, weighed].any(axis=1).nonzero()[0]
-            owners, parts = np.divmod(filled, 1 << FINER)
+            owners, parts = np.divmod(filled, 1 << finer)
             new = codes[owners] + (parts << shift), np.full(len(filled), np.nan), sums[filled]
         else:
             owners, values, sums = self._ask(errands.values_in, opening, Values.joined)

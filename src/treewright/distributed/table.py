@@ -61,7 +61,9 @@ def _witness(raw: Raw, most: int) -> Raw:
         return replace(raw, codes=np.where(used < len(raw.labels), used, -1))
     values = raw.values[~blank][:1] if most == 1 and blank.any() else raw.values[:most]
     if most > 1 and len(np.unique(values)) < most:
-        values = np.unique(raw.values[~blank])[:most]
+        values = np.array(
+            as_labels(raw).labels if raw.values.dtype == np.int64 else np.unique(raw.values[~blank])
+        )[:most]
     if raw.merges_integers():
         raise DataError("A column has integers beyond 2**53. Subtract a constant, or drop it.")
     return Numbers(np.append(values, np.nan) if blank.any() else values, raw.kind, raw.timezone)

@@ -4,6 +4,7 @@ A level takes a round for histograms. Bins that could hide the best cut are then
 closely, until they hold few enough rows for their distinct values to be fetched.
 """
 
+from dataclasses import replace
 from operator import add
 from typing import Any
 
@@ -32,7 +33,11 @@ _MOST_SUMS = 6_000_000
 
 def counted_draft(data: Dataset, top: Nodes | None) -> tuple[Draft, Nodes]:
     """Return a draft of some given splits, or of one leaf, with all the rows counted in."""
-    top = recount(top or Outline([None], [0]).nodes(data.schema), data, 1)
+    top = top or Outline([None], [0]).nodes(data.schema)
+    if len(top) == 1 and data.classify:  # which spares a round
+        top = replace(top, stats=np.append(data.facts.classes.sum(), data.facts.classes)[None])
+    else:
+        top = recount(top, data, 1)
     draft = Draft.of(top, data.take(slice(0)))
     _note(draft, slice(0, len(top)), top.stats, data.classify)
     draft.sizes[: len(top)] = np.ceil(top.stats[:, WEIGHT] * (data.size / data.total_weight))

@@ -241,6 +241,7 @@ def test_forests_and_folds_spread_through_joblib(client):
 
 def test_the_command_on_parquet_and_text(client, tmp_path, capsys):
     credit = tw.example("credit").cast({pl.Enum: pl.String})
+    credit = credit.with_columns(pl.col("duration").cast(pl.Date))
     for place, part in enumerate(credit.iter_slices(400)):
         part.write_parquet(tmp_path / f"{place}.parquet")
         part.write_csv(tmp_path / f"{place}.csv", separator=";")

@@ -9,7 +9,8 @@ import pytest
 
 import treewright as tw
 from treewright.cli.main import run
-from treewright.settings import ClassSettings
+from treewright.ensemble_settings import EXTRA, DisjunctSettings, RefinedSettings
+from treewright.settings import DECLARED, ClassSettings, declared_in
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -39,3 +40,15 @@ def test_the_examples_and_links_of_a_page(page, tmp_path, monkeypatch, capsys):
 def test_every_setting_is_documented():
     text = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     assert [field.name for field in fields(ClassSettings) if f"`{field.name}" not in text] == []
+
+
+def test_every_setting_of_an_ensemble_or_a_hybrid_is_documented():
+    text = (ROOT / "docs/ensembles.md").read_text(encoding="utf-8")
+    names = {*EXTRA, *declared_in(RefinedSettings), *declared_in(DisjunctSettings)} - {*DECLARED}
+    assert [name for name in names if f"`{name}" not in text] == []
+
+
+def test_every_public_name_is_in_the_reference():
+    text = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    public = [*tw.__all__, *(name for name in dir(tw.Tree) if not name.startswith("_"))]
+    assert [name for name in public if f"`{name}" not in text] == []

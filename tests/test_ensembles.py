@@ -327,3 +327,5 @@ def test_the_price_of_readability(tmp_path):
     files = [str(tmp_path / name) for name in ("m.json", "test.csv", "train.csv")]
     assert run(["report", *files[:2], "--training", files[2]]) == 0
     assert f"{alone.rmse:,.4g}" in (tmp_path / "m.report.html").read_text(encoding="utf-8")
+    concrete.write_csv(files[2])
+    assert run(["report", *files[:2], "--training", files[2]]) == 1

@@ -110,9 +110,9 @@ def test_noise_scores_as_chance(method, settings):
 @pytest.mark.parametrize("method", trials.METHODS)
 def test_no_fold_trains_on_its_test_rows(monkeypatch, method):
     data, fitted = encode(*noise(30), None, ClassSettings()), []
-    real = trials.fit
+    real = trials.fit_model
     monkeypatch.setattr(
-        trials, "fit", lambda rows, settings: fitted.append(rows) or real(rows, settings)
+        trials, "fit_model", lambda rows, settings: fitted.append(rows) or real(rows, settings)
     )
     folds = trials.folds_of(data, trials.Design(method, folds=3, repeats=2))
     trials.run(data, ClassSettings(algorithm="cart"), folds, 1)

@@ -1,5 +1,6 @@
 """Hybrids start as their tree, have right gradients, and help where they should."""
 
+import pickle
 import re
 from functools import partial
 
@@ -104,3 +105,11 @@ def test_every_kind_of_column(kind):
 def test_other_shapes_of_split_are_refused(kind):
     with pytest.raises(tw.SettingError, match="splits='binary'"):
         kind(algorithm="c45").fit(*random_table(0, 200))
+
+
+@pytest.mark.parametrize("kind", [*REFINED, tw.DisjunctClassifier])
+def test_a_pickle_predicts_alike_from_columns_that_the_tree_does_not_test(kind):
+    credit = tw.example("credit")[:400]
+    model = kind(max_depth=4).fit(credit.drop("class"), credit["class"])
+    copy = pickle.loads(pickle.dumps(model))
+    assert (copy.predict_proba(credit) == model.predict_proba(credit)).all()

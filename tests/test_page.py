@@ -161,6 +161,9 @@ def test_performance_costs_and_the_test_set(opened):
         bench.settle()
         assert exported(bench).n_leaves == leaves
     expect(page.locator("p.caveat")).to_contain_text("may be too good")
+    price = page.get_by_role("region", name="Price of readability")
+    expect(price.locator("thead th")).to_have_text(["tree", "forest", "boosting"], timeout=60_000)
+    expect(price.locator("tbody tr").last).to_contain_text(f"leaves{leaves}")
     bench.field("Cost of predicting good for bad").fill("5")
     bench.press("Apply costs")
     assert exported(bench).schema.target.costs == ((0, 5), (1, 0))

@@ -1,14 +1,13 @@
 """The public `Builder`."""
 
-import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from treewright.building import choices, edits, history, outputs, workfile
+from treewright.building import choices, edits, outputs, workfile
 from treewright.building.given import Wish, granted
 from treewright.building.history import Step, plain
 from treewright.building.performance import Answers, sets_of, summary
@@ -16,7 +15,8 @@ from treewright.building.pool import Pool, Setup
 from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING, positions, share_or_rows
 from treewright.building.segments import segments
 from treewright.building.spread import pool_of, table_of
-from treewright.building.state import Moment, State, address_of
+from treewright.building.state import Moment, address_of
+from treewright.building.timeline import Timeline
 from treewright.building.working import Working
 from treewright.classes import class_of_interest
 from treewright.data.ids import id_columns
@@ -30,7 +30,7 @@ from treewright.model.paths import path_to
 from treewright.model.proof import Proof
 from treewright.ruleset import Rules
 from treewright.schema import Label
-from treewright.settings import check_one, require, whole
+from treewright.settings import check_one
 from treewright.tree import Tree
 
 
@@ -38,7 +38,7 @@ def _names(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(plain(given))
 
 
-class Builder:
+class Builder(Timeline):
     """Builds a tree by hand and by algorithm. In a notebook, it shows as the whole workbench.
 
     `table` is a table of any library, or a path. `holdout` and `test` are shares, or lists of
@@ -93,38 +93,10 @@ class Builder:
         self._begin(pool, [first], workfile.Extras(0, positive, None))
 
     def _begin(self, pool: Pool, steps: list[Step], extras: workfile.Extras) -> None:
-        self._lock = threading.RLock()
-        self._listeners: list[Callable[[], None]] = []
         self._widget: Any = None
-        self._revision, self._edits_since_test = 0, extras.edits_since_test
-        self._pool, self._steps = pool, steps
         self._positive: int | None = None
-        self._go(extras.position)
+        self._resume(pool, steps, extras.position, extras.edits_since_test)
         self.positive = extras.positive
-
-    def _changed(self) -> None:
-        self._revision += 1
-        for listener in self._listeners:
-            listener()
-
-    def _go(self, position: int) -> None:
-        step = self._steps[position]
-        if step.stale:
-            step.state, step.stale, step.packed = (
-                edits.recounted(self._pool, step.state),
-                False,
-                None,
-            )
-        self._position, self._moment = position, Moment(self._pool, step.state)
-        self._changed()
-
-    def _take(self, state: State, summary: str, edit: str, arguments: Mapping[str, Any]) -> None:
-        given = {name: value for name, value in arguments.items() if value is not None}
-        given = {name: value for name, value in given.items() if (name, value) != ("at", ())}
-        self._steps = [*self._steps[: self._position + 1], Step(state, summary, edit, plain(given))]
-        if self._edits_since_test is not None:
-            self._edits_since_test += 1
-        self._go(self._position + 1)
 
     def _at(self, at: Any) -> tuple[Moment, Address, str]:
         moment = self._moment
@@ -282,35 +254,6 @@ class Builder:
             state = edits.move(self._moment, listed, to)
             summary = f"Move {counted(len(listed), 'row')} to {to}"
             self._take(state, summary, "move", {"rows": listed, "to": to})
-
-    def jump(self, step: int) -> None:
-        """Go to a step of `history`. Later steps stay until the next edit."""
-        require("step", step, whole(0))
-        with self._lock:
-            if step >= len(self._steps):
-                raise SettingError(f"There is no step {step}. The last is {len(self._steps) - 1}.")
-            self._go(int(step))
-
-    def undo(self) -> None:
-        """Go back one step, if there is one."""
-        self.jump(max(self._position - 1, 0))
-
-    def redo(self) -> None:
-        """Go forward one step, if there is one."""
-        self.jump(min(self._position + 1, len(self._steps) - 1))
-
-    def history(self) -> pl.DataFrame:
-        """Return every step, with the `current` one marked."""
-        rows = [
-            (place, step.summary, step.state.tree.n_leaves, place == self._position)
-            for place, step in enumerate(self._steps)
-        ]
-        return pl.DataFrame(rows, ["step", "edit", "leaves", "current"], orient="row")
-
-    def script(self) -> str:
-        """Return Python that rebuilds the tree, as `b.tree`."""
-        steps = self._steps[: self._position + 1]
-        return history.script(self._pool.table.source, self._pool.setup, steps)
 
     def candidates(
         self, at: Any = (), *, stability: bool | int = False, **settings: Any

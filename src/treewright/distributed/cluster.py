@@ -3,12 +3,14 @@
 import asyncio
 import glob
 import logging
+import signal
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import dask
 import dask.dataframe as dd
 from dask.bytes import read_bytes
 from dask.delayed import delayed
@@ -36,21 +38,30 @@ async def _greet(address: str) -> None:
     (await connect(address, timeout=PATIENCE)).abort()
 
 
+def _local(n_jobs: int | None) -> Any:
+    # Workers inherit this, so that Ctrl-C reaches only the command, which then stops them.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        return LocalCluster(
+            n_workers=thread_count(n_jobs),
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        )
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
 @contextmanager
 def connected(address: str, n_jobs: int | None) -> Iterator[None]:
     """Work on the cluster at an address, or on a "local" one that listens only on loopback."""
-    with ExitStack() as stack:
+    # Dask would turn a column of dates, or of booleans with blanks, into text.
+    with dask.config.set({"dataframe.convert-string": False}), ExitStack() as stack:
         where: Any = address
         if address == "local":
-            where = LocalCluster(
-                n_workers=thread_count(n_jobs),
-                threads_per_worker=1,
-                host="127.0.0.1",
-                dashboard_address="127.0.0.1:0",
-                scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.CRITICAL,
-            )
-            stack.enter_context(where)
+            stack.enter_context(where := _local(n_jobs))
         try:
             if address != "local":
                 asyncio.run(asyncio.wait_for(_greet(address), PATIENCE))
@@ -82,13 +93,19 @@ def _as_file(content: bytes, suffix: str) -> Iterator[Path]:
 
 
 def _block(
-    content: bytes, header: bytes, suffix: str, reading: Reading, columns: list[Column]
+    content: bytes, header: bytes, name: str, reading: Reading, columns: list[Column]
 ) -> Any:
-    with _as_file(header + content, suffix) as path, collecting():
-        table = Scoring(path, reading, columns).whole()
+    with _as_file(header + content, Path(name).suffix) as path, collecting():
+        try:
+            table = Scoring(path, reading, columns).whole()
+        except DataError as error:
+            raise DataError(
+                f"In a block of {name!r}, read by the kinds of the first block: {error} "
+                "If the column is text, say so with --text."
+            ) from None
     if table.columns != [column.name for column in columns]:
         raise DataError("The files differ in their columns, or have lines above the names.")
-    return table.to_pandas()
+    return table.to_pandas(date_as_object=True)
 
 
 def _text(files: list[str], reading: Reading) -> Any:
@@ -102,16 +119,18 @@ def _text(files: list[str], reading: Reading) -> Any:
         with Path(file).open("rb") as stream:
             header = stream.readline(len(first))
         parts += [
-            delayed(_block)(block, header * bool(place), suffix, reading, columns)
+            delayed(_block)(block, header * bool(place), file, reading, columns)
             for place, block in enumerate(own)
         ]
-    return dd.from_delayed(parts, meta=table[:0].to_pandas(), verify_meta=False)
+    return dd.from_delayed(parts, meta=table[:0].to_pandas(date_as_object=True), verify_meta=False)
 
 
 def read_spread(pattern: str, reading: Reading) -> Any:
     """Open Parquet or delimited files, named by a pattern or a folder, as a Dask table."""
     whole = str(Path(pattern).absolute())
     files = [whole] if Path(whole).exists() else sorted(glob.glob(whole))  # noqa: PTH207
+    if Path(whole).is_dir() and not any(Path(whole).rglob("*.p*q*")):
+        files = sorted(str(own) for own in Path(whole).glob("[!._]*") if own.is_file())
     if not files:
         raise FileError(f"No file matches {pattern!r}. Check the name, and quote a pattern.")
     suffixes = {".parquet" if Path(file).is_dir() else Path(file).suffix.lower() for file in files}

@@ -39,7 +39,8 @@ class _Hybrid(Classifier):
         own = plain_settings(settings)
         tree = Tree._learned(data, own)
         self._improve(tree, data, own)
-        self.tree_ = tree
+        # A pickled tree forgets the levels of columns that it does not test.
+        self.tree_, self._schema = tree, data.schema
 
     def _fitted(self) -> Tree:
         self._require("tree_")
@@ -47,7 +48,7 @@ class _Hybrid(Classifier):
 
     def _matrix(self, X: Any, columns: list[int]) -> Matrix:
         threads = thread_count(self.n_jobs)
-        return match(frame_of(X), self.tree_.schema, columns, threads, type(self).__name__)
+        return match(frame_of(X), self._schema, columns, threads, type(self).__name__)
 
     def predict(self, X: Any) -> Array:
         """Return each row's class."""
@@ -75,12 +76,12 @@ class DisjunctClassifier(DisjunctSettings, _Hybrid):
         if rules is None:
             return super().predict_proba(X)
         matrix = self._matrix(
-            X, sorted({*tree.nodes.columns, *tested_by(rules._rules, tree.schema)})
+            X, sorted({*tree.nodes.columns, *tested_by(rules._rules, self._schema)})
         )
         arrivals = route(tree.nodes, matrix, thread_count(self.n_jobs))
         chances, rows = arrivals.values(tree.schema), self._small[arrivals.leaves].nonzero()[0]
         chances[rows] = rules._chances(
-            rules._firing(Tester(tree.schema, matrix, rows.astype(np.uint32)))
+            rules._firing(Tester(self._schema, matrix, rows.astype(np.uint32)))
         )
         return chances
 

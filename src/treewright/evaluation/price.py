@@ -3,13 +3,18 @@
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
+
 from treewright import progress
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode, encode_like
 from treewright.ensemble.fit import fit_model
 from treewright.ensemble_settings import ENSEMBLES
+from treewright.errors import DataError
 from treewright.evaluation.compare import Finished, on_test_rows
 from treewright.evaluation.report import Evaluation
+from treewright.learn.recount import root_stats
+from treewright.learn.weights import with_class_weights
 from treewright.model.committee import Model
 from treewright.model.nodes import Nodes
 from treewright.schema import Schema
@@ -61,6 +66,17 @@ def price_on(
     given |= {"costs": target.costs} if target.costs else {}
     X, y, weight = (*training, None)[:3]
     data = encode(X, y, weight, (ClassSettings if target.classes else Settings)(**given))
+    own = with_class_weights(encode_like(schema, nodes.columns, X, y, weight))
+    fits = own.width == nodes.stats.shape[1]
+    if not (
+        fits
+        and np.allclose(root_stats(own), nodes.stats[0])
+        and {*schema.names} <= {*data.schema.names}
+    ):
+        raise DataError(
+            "These are not the rows and columns that the tree learned from, so the comparison "
+            "would be unfair. Give exactly those, with any weights."
+        )
     unknown = {*banned, *set(data.schema.names) - set(schema.names)}
     models = {"tree": Finished(nodes, encode_like(schema, nodes.columns, *test))}
     for name, model in rivals(data, unknown, 0, threads).items():

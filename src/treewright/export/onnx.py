@@ -197,7 +197,9 @@ def onnx(tree: Exported | Panel) -> bytes:
         Column(first.name, first.kind, first.levels or ("-",) * (first.kind == "nominal"))
     ]
     graph, outputs = Graph(columns), []
-    flat = graph.constant([-1], np.int64)
+
+    def flat(value: str) -> str:
+        return graph.op("Reshape", value, graph.constant([-1], np.int64))
 
     def output(name: str, value: str, kind: int, *shape: int) -> None:
         named = graph.op("Identity", value, named=name)
@@ -212,7 +214,7 @@ def onnx(tree: Exported | Panel) -> bytes:
         chosen = _decision(target, graph, values if target.costs else totals) if classes else ""
     else:
         column = _leaves([tree], graph, columns[0])
-        leaf = graph.op("Reshape", column, flat)
+        leaf = flat(column)
         if classes:
             decisions = graph.constant([tree.decisions[own] for own in tree.leaves], np.int64)
             chosen = graph.op("Gather", decisions, leaf)
@@ -224,7 +226,7 @@ def onnx(tree: Exported | Panel) -> bytes:
         output("prediction", graph.op("Gather", graph.constant(classes, dtype), chosen), kind)
         output("probabilities", values, TensorProto.DOUBLE, len(classes))
     else:
-        output("prediction", graph.op("Reshape", values, flat), TensorProto.DOUBLE)
+        output("prediction", flat(values), TensorProto.DOUBLE)
     if isinstance(tree, Exported):
         output("leaf", graph.op("Add", leaf, graph.constant(1, np.int64)), TensorProto.INT64)
     model = helper.make_model(

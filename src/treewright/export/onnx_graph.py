@@ -14,6 +14,13 @@ from treewright.schema import Column, Schema
 
 ML = "ai.onnx.ml"
 
+_UNITS = {
+    "date": "Days since 1970",
+    "datetime": "Microseconds since 1970",
+    "time": "Microseconds since midnight",
+    "duration": "Microseconds",
+}
+
 
 def tensor(values: Any, dtype: Any = np.float64) -> TensorProto:
     """Return some values as a tensor."""
@@ -37,6 +44,7 @@ class Graph:
                 c.name,
                 TensorProto.STRING if c.kind in ("nominal", "ordered") else TensorProto.DOUBLE,
                 ["rows", 1],
+                _UNITS.get(c.kind, ""),
             )
             for c in columns
         ]

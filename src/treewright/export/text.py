@@ -106,6 +106,9 @@ def notes(nodes: Nodes, schema: Schema, marks: set[str]) -> Iterator[str]:
         yield "Counts and probabilities are weighted by class."
     if schema.target.costs:
         yield "Each leaf names the cheapest prediction, which need not be the likeliest class."
+    if schema.directions is not None:
+        names = ", ".join(quoted(column.name) for column in schema.columns if column.monotone)
+        yield f"Predictions are held monotone in {names}, so a leaf's may differ from its own rows'."
     if nodes.terms:
         stand_ins = (
             f"{term_words(term, schema)} as {level_of(term.blank)}" for term in nodes.terms

@@ -108,7 +108,7 @@ def notes(nodes: Nodes, schema: Schema, marks: set[str]) -> Iterator[str]:
         yield "Each leaf names the cheapest prediction, which need not be the likeliest class."
     if schema.directions is not None:
         names = ", ".join(quoted(column.name) for column in schema.columns if column.monotone)
-        yield f"Predictions are held monotone in {names}, so a leaf's may differ from its own rows'."
+        yield f"Predictions are held monotone in {names}, so they may differ from the counts."
     if nodes.terms:
         stand_ins = (
             f"{term_words(term, schema)} as {level_of(term.blank)}" for term in nodes.terms

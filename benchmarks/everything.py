@@ -97,7 +97,7 @@ def features(X, y, folder):
     yield (
         "CART, depth 8",
         keep("tree", lambda: ours(X, y, max_depth=8).tree_),
-        keep("peer", lambda: light_gbm(X, y, y.max() + 1)),
+        keep("peer", lambda: light_gbm(X, y, y.max() + 1)),  # many classes as one number
     )
     yield "predict", lambda: kept["tree"].predict(X), lambda: kept["peer"].predict(X)
     yield "the default tree", lambda: tw.TreeClassifier().fit(X, y), None

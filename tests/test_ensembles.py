@@ -118,7 +118,7 @@ def test_saving_pickling_and_threads_change_nothing(name, tmp_path, monkeypatch)
     assert list(loaded) == model.estimators_
     assert loaded.predict_table(rows).equals(model.ensemble_.predict_table(rows))
     assert pickle.loads(pickle.dumps(model)).ensemble_ == loaded
-    monkeypatch.setattr(coarse, "_LEAST_CELLS", 1)
+    monkeypatch.setattr(coarse, "_LEAST_ROWS", 1)
     assert fitted(name, n_jobs=3).ensemble_ == loaded
     assert model.feature_importances_.sum() == pytest.approx(int(loaded.n_leaves > len(loaded)))
 

@@ -122,9 +122,11 @@ class Ensemble(Fitted["Votes"]):
         used = [(printable(name), share) for name, share in self.importances.items() if share > 0]
         width = max((len(name) for name, _ in used[:_MOST_SHOWN]), default=0)
         lines = [f"{_TITLES[self.method]}: {self._size()}"]
-        lines += (
-            [f"Out-of-bag score: {self._about[OUT_OF_BAG]}"] if OUT_OF_BAG in self._about else []
-        )
+        if OUT_OF_BAG in self._about:
+            score = float(self._about[OUT_OF_BAG])
+            lines.append(
+                f"Out-of-bag {f'accuracy {score:.1%}' if len(self.classes) else f'R² {score:.3f}'}"
+            )
         lines += ["", "Share of the gain of all splits:"] * bool(used)
         lines += [
             f"  {name:<{width}}  {share:6.1%}  {'█' * round(30 * share / used[0][1])}".rstrip()

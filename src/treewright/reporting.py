@@ -20,7 +20,7 @@ from treewright.export.segments import positive_of, segment_table
 from treewright.export.sentences import sentence
 from treewright.export.svg import Picture
 from treewright.export.text import rounded, spread_of
-from treewright.export.words import amount, name_of
+from treewright.export.words import amount, figure, name_of
 from treewright.learn.recount import held_out_stats
 from treewright.learn.weights import with_class_weights
 from treewright.model.file import HELD_OUT
@@ -158,7 +158,7 @@ def _evaluation(result: Evaluation) -> list[str]:
     classify = own.accuracy is not None
 
     def main(value: float | None) -> str | None:
-        return None if value is None else format(value, ".1%" if classify else ",.4g")
+        return None if value is None else f"{value:.1%}" if classify else figure(value)
 
     others = {
         "AUC": own.auc,
@@ -172,7 +172,7 @@ def _evaluation(result: Evaluation) -> list[str]:
         "95% interval": " to ".join(str(main(end)) for end in own.interval),
         "On training rows": main(own.training),
         "With no split": main(own.baseline),
-        **{name: f"{value:,.4g}" for name, value in others.items() if value is not None},
+        **{name: figure(value) for name, value in others.items() if value is not None},
     }
     shown = {name: text for name, text in figures.items() if text}
     parts = [
@@ -248,11 +248,15 @@ def _price(price: Evaluation | None) -> list[str]:
         "AUC": ("auc", ".3f"),
         "Brier score": ("brier", ".3f"),
     }
-    scores |= {"Cost per row": ("cost", ",.4g"), "RMSE": ("rmse", ",.4g"), "R²": ("r2", ".3f")}
+    scores |= {"Cost per row": ("cost", ""), "RMSE": ("rmse", ""), "R²": ("r2", ".3f")}
     scores["Leaves"] = "leaves", ",.0f"
+
+    def cell(value: float, style: str) -> str:
+        return format(value, style) if style else figure(value)
+
     shown = {h: own for h, own in scores.items() if getattr(price.models[0], own[0]) is not None}
     rows = (
-        (model.name, *(format(getattr(model, name), style) for name, style in shown.values()))
+        (model.name, *(cell(getattr(model, name), style) for name, style in shown.values()))
         for model in price.models
     )
     about = "A forest and boosting, which nobody can read, learned from the same rows and columns."
@@ -285,7 +289,7 @@ def _headline(tree: Tree, evidence: Evidence) -> str:
     facts["Training rows"] = amount(tree.nodes.stats[0, WEIGHT])
     for result in evidence.evaluations:
         own, kind = result.models[0], result.method.partition(":")[0]
-        score = f"{own.accuracy:.1%}" if own.accuracy is not None else f"{own.rmse:,.4g}"
+        score = f"{own.accuracy:.1%}" if own.accuracy is not None else figure(own.rmse or 0)
         facts[f"{'RMSE' if own.accuracy is None else 'Accuracy'}, {kind}"] = score
     return (
         "<dl>"

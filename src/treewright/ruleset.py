@@ -19,6 +19,7 @@ from treewright.data.target import looks_like_classes
 from treewright.errors import FileError, TreewrightError, counted
 from treewright.evaluation.trials import plain_settings
 from treewright.export.sentences import sentence
+from treewright.export.words import figure
 from treewright.files import PathLike, contents, text_of, written
 from treewright.learn.appraise import cell_stats, pooled
 from treewright.learn.predict import route
@@ -57,7 +58,9 @@ class Score(NamedTuple):
 
     def __str__(self) -> str:
         main = (
-            f"RMSE {self.rmse:,.4g}" if self.accuracy is None else f"accuracy {self.accuracy:.1%}"
+            f"RMSE {figure(self.rmse or 0)}"
+            if self.accuracy is None
+            else f"accuracy {self.accuracy:.1%}"
         )
         unsettled = f"{self.conflicts:,} in conflict and {self.uncovered:,} uncovered"
         return f"{main}; of {counted(self.rows, 'row')}, {unsettled}"

@@ -6,6 +6,7 @@ const DASH = "–";
 const counts = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
 const figures = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
 const wholes = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const compacts = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 export const count = (value: Maybe) => (value == null ? DASH : counts.format(value));
 
@@ -25,11 +26,18 @@ export function number(value: Maybe) {
   if (value == null) return DASH;
   const size = Math.abs(value);
   if (size >= 1e12 || (size > 0 && size < 1e-4)) return value.toExponential(2);
+  if (size >= 1e8) return compacts.format(value);
   return (size >= 1000 ? wholes : figures).format(value);
 }
 
 export const rate = (tree: TreeFacts, value: Maybe, digits = 1) =>
   tree.positive === null ? number(value) : percent(value, digits);
+
+/** For where there is room for only five characters. */
+export const shortRate = (tree: TreeFacts, value: Maybe, digits = 1) =>
+  tree.positive === null && value != null && Math.abs(value) >= 1e4 && Math.abs(value) < 1e12
+    ? compacts.format(value)
+    : rate(tree, value, digits);
 
 export const rateName = (tree: TreeFacts) =>
   tree.positive === null ? "mean" : tree.classes[tree.positive];

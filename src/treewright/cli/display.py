@@ -7,7 +7,7 @@ from treewright.ensembles import Ensemble
 from treewright.errors import counted
 from treewright.export.records import node_records
 from treewright.export.text import lines
-from treewright.export.words import label
+from treewright.export.words import figure, label
 from treewright.tree import Tree
 
 if TYPE_CHECKING:
@@ -91,8 +91,11 @@ def print_drift(table: "pl.DataFrame", as_json: bool) -> None:
     names = [name for name in table.columns if name not in ("leaf", "rule", "rows", "new_rows")]
 
     def cell(name: str, value: float | None) -> str:
-        style = ".3f" if name == "psi" else ",.5g" if "mean" in name else ".1%"
-        return "–" if value is None else format(value, style)
+        if value is None:
+            return "–"
+        return (
+            figure(value, 5) if "mean" in name else format(value, ".3f" if name == "psi" else ".1%")
+        )
 
     terminal.say("leaf" + "".join(f"{name.replace('_', ' '):>11}" for name in names) + "  rule")
     for own in table.iter_rows(named=True):

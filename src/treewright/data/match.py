@@ -97,7 +97,13 @@ def _indexes(levels: tuple[str, ...]) -> tuple[dict[str, int], ...]:
 def level_codes(labels: Iterable[Any], column: Column) -> list[tuple[int, bool]]:
     """Return each label's code, one past the levels if it is new, and whether it was respelt."""
     indexes = _indexes(column.levels)
-    return [_level_code(label, column, indexes) for label in labels]
+    exact = indexes[0]
+    return [
+        (exact[label], False)
+        if type(label) is str and label in exact
+        else _level_code(label, column, indexes)
+        for label in labels
+    ]
 
 
 def _level_code(

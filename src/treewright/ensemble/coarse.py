@@ -18,8 +18,8 @@ from treewright.learn.source import Source
 from treewright.model.nodes import Nodes
 from treewright.parallel import each
 
-_LEAST_CELLS = 200_000
-"""A shard of fewer cells does not repay a thread and histograms of its own."""
+_LEAST_ROWS = 10_000
+"""A shard of fewer rows does not repay a thread and histograms of its own."""
 
 _BLOCK = 4096
 _AS_GOOD = 0.6
@@ -30,7 +30,7 @@ class Grower:
 
     def __init__(self, search: Search, coded: Coded) -> None:
         self.search, self.coded, count = search, coded, len(coded.by_row)
-        shards = max(min(search.plan.threads, coded.by_column.size // _LEAST_CELLS, count), 1)
+        shards = max(min(search.plan.threads, count // _LEAST_ROWS), 1)
         self.spans = [slice(a, b) for a, b in pairwise(np.arange(shards + 1) * count // shards)]
         block = min(_BLOCK, count)
         self._all = np.arange(count, dtype=np.uint32)
@@ -152,7 +152,8 @@ class Coarse(Source):
     def tables(self, nodes: Array, columns: Array) -> Tables:
         grower = self.grower
         tables = Tables.empty(nodes, columns, offsets(grower.coded.used[columns] + 2), 3, True)
-        coarse.tabulate(grower.coded, grower.totals, self.slots, grower.units, tables)
+        room = np.empty(3 * BINS, np.int64)
+        coarse.tabulate(grower.coded, grower.totals, self.slots, grower.units, tables, room)
         return tables
 
     def survey(self, limits: Array) -> Array:

@@ -13,6 +13,7 @@ from treewright.ensemble_settings import ENSEMBLES
 from treewright.errors import DataError
 from treewright.evaluation.compare import Finished, on_test_rows
 from treewright.evaluation.report import Evaluation
+from treewright.export.words import figure
 from treewright.learn.recount import root_stats
 from treewright.learn.weights import with_class_weights
 from treewright.model.committee import Model
@@ -94,11 +95,11 @@ def verdict(price: Evaluation) -> str:
     else:
         best = min(others, key=lambda own: own.rmse or 0)
         gap, ahead = (
-            f"{(tree.rmse or 0) - (best.rmse or 0):,.3g} lower in RMSE",
+            f"{figure((tree.rmse or 0) - (best.rmse or 0), 3)} lower in RMSE",
             (best.rmse or 0) < (tree.rmse or 0),
         )
     if not ahead:
-        return "On these rows, neither does better than the tree."
+        return "On these rows, neither is more accurate than the tree."
     low, high = best.difference or (0, 0)
     chance = ", which could be chance" * (low <= 0 <= high)
     return f"{'The forest' if best.name == 'forest' else 'Boosting'} is {gap}{chance}."

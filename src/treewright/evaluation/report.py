@@ -8,7 +8,7 @@ import msgspec
 
 from treewright.errors import TreewrightError, not_among
 from treewright.evaluation.results import Range, Scores
-from treewright.export.words import amount, label, quoted
+from treewright.export.words import amount, figure, label, quoted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def _figure(value: float | None, percent: bool = False, sign: str = "") -> str:
     if value is None:
         return "-"
-    return f"{value:{sign}.1%}" if percent else f"{float(f'{value:.4g}'):{sign},.10g}"
+    return f"{value:{sign}.1%}" if percent else figure(value, sign=sign)
 
 
 def _range(ends: Range | None, percent: bool, sign: str = "") -> str:

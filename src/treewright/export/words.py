@@ -53,6 +53,11 @@ def amount(weight: float) -> str:
     return f"{weight:,.2f}".rstrip("0").rstrip(".") if not 0 < weight < 0.005 else f"{weight:.2g}"
 
 
+def figure(value: float, digits: int = 4, sign: str = "") -> str:
+    """Return a score to some digits, and without an exponent unless it is very large or small."""
+    return f"{float(f'{value:.{digits}g}'):{sign},.10g}"
+
+
 def weighted_sum(terms: Iterable[tuple[float, str]]) -> str:
     """Return terms added up, with their exact weights. An empty name is a constant."""
     text = ""

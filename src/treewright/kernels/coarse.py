@@ -168,21 +168,33 @@ def _in_bin(totals: Array, slot: int, column: int, code: int) -> tuple[int, int]
 
 
 @kernel
-def tabulate(coded: Coded, totals: Array, slots: Array, units: Array, tables: Tables) -> None:
+def tabulate(
+    coded: Coded, totals: Array, slots: Array, units: Array, tables: Tables, room: Array
+) -> None:
     """Fill tables with a cell for each bin that has rows. Squares are not known, and stay 0."""
-    weights, amounts, squares = tables.sums[0], tables.sums[1], tables.sums[2]
+    summed, seen = room[: 2 * BINS], room[2 * BINS :]
     for t in range(len(tables.node)):
-        slot, column, end = slots[tables.node[t]], tables.column[t], tables.at[t]
-        weight, amount, used, least = 0, 0, coded.used[column], coded.least[column]
-        weights[end], amounts[end], squares[end] = 0.0, 0.0, 0.0
-        for code in range(used + 1):
-            more = _in_bin(totals, slot, column, choose(code < used, code, BLANK))
-            seen = (more[0] * units[0] > least) | (code == used)
-            weight, amount, at = weight + seen * more[0], amount + seen * more[1], unsigned(end + 1)
-            weights[at], amounts[at], squares[at] = weight * units[0], amount * units[1], 0.0
-            tables.values[unsigned(end)] = coded.values[column, code]
-            end += seen
-        tables.cells[t], tables.width[t] = end - tables.at[t] - 1, 3
+        slot, column, at = slots[tables.node[t]], tables.column[t], tables.at[t]
+        first, own = 2 * BINS * column, totals[0, slot, 2 * BINS * column :]
+        for shard in range(1, len(totals)):
+            other = totals[shard, slot, first:]
+            for i in range(2 * BINS):
+                summed[i] = own[i] + other[i]
+            own = summed
+        count, least = 0, int(coded.least[column] / units[0])
+        for code in range(coded.used[column]):
+            seen[unsigned(count)] = code
+            count += own[unsigned(2 * code)] > least
+        seen[count], weight, amount = BLANK, 0, 0
+        weights, amounts, squares = tables.sums[0, at:], tables.sums[1, at:], tables.sums[2, at:]
+        values, listed = tables.values[at:], coded.values[column]
+        weights[0], amounts[0], squares[0] = 0.0, 0.0, 0.0
+        for i in range(count + 1):
+            code, cell = seen[i], unsigned(i + 1)
+            weight, amount = weight + own[unsigned(2 * code)], amount + own[unsigned(2 * code + 1)]
+            weights[cell], amounts[cell], squares[cell] = weight * units[0], amount * units[1], 0.0
+            values[i] = listed[unsigned(code)]
+        tables.cells[t], tables.width[t] = count, 3
 
 
 @kernel

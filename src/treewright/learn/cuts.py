@@ -57,7 +57,9 @@ def place_cuts(low: Array, high: Array, columns: Array, data: Dataset, observed:
     A cut in a sum has the column -1.
     """
     codes = {"numeric": 0, "date": 1, "datetime": 2, "time": 2, "duration": 2}
-    kinds = np.array([codes.get(column.kind, 0) for column in data.schema.columns] + [0])
+    kinds, listed = np.zeros(len(data.schema.columns) + 1, np.int64), data.schema.columns
+    for column in np.bincount(columns[columns >= 0]).nonzero()[0].tolist():
+        kinds[column] = codes.get(listed[column].kind, 0)
     movable = high > low
     keys = np.where(movable, plain_cuts(low, high, kinds[columns] if kinds.any() else None), low)
     if observed:

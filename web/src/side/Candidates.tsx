@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { CRITERIA, count, number, percent, rate } from "../format";
+import { CRITERIA, count, number, percent, shortRate } from "../format";
 import { useBench, useQuery } from "../hooks";
 import { Bar } from "../parts/Bar";
 import { Answered, Button, Check, Select } from "../parts/controls";
@@ -106,7 +106,7 @@ export function Candidates({ work, node, settings, setSettings, setHovered, pick
               <span key={i}>
                 {offer.branches.length <= 3 &&
                   tree.classes.length <= 2 &&
-                  rate(tree, branch.rate, 0)}
+                  shortRate(tree, branch.rate, 0)}
                 <Bar of={branch} />
               </span>
             ))}

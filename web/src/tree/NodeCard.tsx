@@ -1,4 +1,4 @@
-import { colour, count, counted, percent, rate, rateName, shade } from "../format";
+import { colour, count, counted, percent, rate, rateName, shade, shortRate } from "../format";
 import { type Bench, useBench } from "../hooks";
 import { Bar } from "../parts/Bar";
 import { Icon } from "../parts/Icon";
@@ -25,7 +25,7 @@ export function NodeCard({ node, look, brief, marks, fold }: Props) {
   // Among many classes, a node is best described by the one that it predicts.
   const own = tree.classes.length > 2 ? card.chosen : null;
   const shown = (of: Figures) =>
-    rate(tree, own === null || !of.rows ? of.rate : of.counts[own] / of.rows);
+    (brief ? shortRate : rate)(tree, own === null || !of.rows ? of.rate : of.counts[own] / of.rows);
   const wrong = card.held.rows - card.held.counts[card.chosen ?? 0];
   const badges: Record<string, string> = {
     entropy: `entropy ${card.entropy.toFixed(brief ? 2 : 4)}`,

@@ -86,7 +86,7 @@ def in_workbench(table):
 
 def features(X, y, folder):
     """Yield each feature's name, its work, and a peer's or None."""
-    table, kept, few = X.assign(y=y), {}, slice(50_000)
+    table, kept, few = X.assign(y=y), {}, slice(None, None, -(-len(y) // 50_000))
     data, model = folder / "data.parquet", folder / "model.json"
     table.to_parquet(data)
     rounds = {"n_estimators": 10 if y.max() < 2 else 1, "n_jobs": THREADS}
@@ -173,6 +173,7 @@ if __name__ == "__main__":
             # With no compiled code at hand, each feature pays for what no earlier one needed.
             cold = {"NUMBA_CACHE_DIR": empty} if case == "first-use" else {}
             given = ["small", "1"] if cold else [case, "3"]
+            print(f"--- {case}", flush=True)
             subprocess.run(
                 [sys.executable, __file__, "--here", *given], check=True, env=os.environ | cold
             )

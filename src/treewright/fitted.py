@@ -10,7 +10,7 @@ from treewright.arrays import Array
 from treewright.errors import TreewrightError
 from treewright.files import PathLike, written
 from treewright.model.committee import Model, trees_of
-from treewright.parallel import GRAIN, thread_count
+from treewright.parallel import GRAIN, is_spread, thread_count
 from treewright.schema import Schema
 
 if TYPE_CHECKING:
@@ -83,8 +83,6 @@ class Fitted(ABC, Generic[Said]):
 
     def _answer(self, rows: Any, what: str, n_jobs: int | None, owner: str = "") -> Any:
         """Return each row's "prediction" or "chances"; for a Dask table, lazily."""
-        from treewright.data.frames import is_spread
-
         owner = owner or f"the {type(self).__name__.lower()}"
         if not is_spread(rows):
             return self._said(self._route(rows, n_jobs, owner), what)

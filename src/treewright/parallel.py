@@ -90,6 +90,11 @@ def even_spans(items: int, work_each: int, threads: int) -> list[slice]:
     return [slice(items * i // count, items * (i + 1) // count) for i in range(count)]
 
 
+def is_spread(table: Any) -> bool:
+    """Return whether a table or a column is one of Dask's."""
+    return hasattr(type(table), "map_partitions") and hasattr(table, "__dask_graph__")
+
+
 def _unpacked(function: Array, job: Any) -> Any:
     return pickle.loads(function.tobytes())(job)
 

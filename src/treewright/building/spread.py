@@ -12,9 +12,10 @@ from treewright.building.pool import Pool, Setup
 from treewright.building.roles import HOLDOUT, TEST, TRAINING
 from treewright.building.table import Table
 from treewright.data.dataset import Dataset
-from treewright.data.frames import Frame, is_spread
+from treewright.data.frames import Frame
 from treewright.data.whole import needs_all_rows
 from treewright.errors import SettingError
+from treewright.parallel import is_spread
 from treewright.schema import Column, Schema
 
 

@@ -20,6 +20,7 @@ from treewright.data.columns import (
 )
 from treewright.data.whole import needs_all_rows
 from treewright.errors import DataError, listing
+from treewright.parallel import is_spread
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,6 @@ def made_up_names(count: int) -> list[str]:
 
 def _is_a(value: Any, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
-
-
-def is_spread(table: Any) -> bool:
-    """Return whether a table or a column is one of Dask's."""
-    return hasattr(table, "__dask_graph__") and hasattr(table, "map_partitions")
 
 
 def _objects(values: Any) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode
-from treewright.data.frames import is_spread
+from treewright.parallel import is_spread
 from treewright.schema import Target, level_of
 from treewright.settings import Settings
 

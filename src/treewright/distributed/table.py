@@ -12,7 +12,7 @@ from treewright.arrays import Array, offsets
 from treewright.data.columns import Labels, Numbers, Raw, as_labels, from_pandas
 from treewright.data.dataset import Dataset, lots
 from treewright.data.encode import encode_table, encode_target, warn_of_blank_targets
-from treewright.data.frames import Frame, check_distinct, is_spread
+from treewright.data.frames import Frame, check_distinct
 from treewright.data.match import Surprises, match
 from treewright.data.target import MOST_CLASSES, blank_rows, encode_numbers, encode_weights
 from treewright.data.whole import Facts
@@ -23,6 +23,7 @@ from treewright.kernels.binning import Bins
 from treewright.kernels.divide import Pieces
 from treewright.kernels.matrix import Matrix
 from treewright.learn.bins import codes_by, ranges_of
+from treewright.parallel import is_spread
 from treewright.schema import Column, Schema, level_of
 from treewright.settings import Settings
 

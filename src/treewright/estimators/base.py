@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.data.frames import is_spread
 from treewright.data.whole import needs_all_rows
 from treewright.distributed.door import encode_anywhere
 from treewright.fitted import Fitted
+from treewright.parallel import is_spread
 from treewright.schema import Schema
 from treewright.settings import Settings, check
 

@@ -159,6 +159,11 @@ def test_predicting_and_scoring(client):
     assert found.interval == pytest.approx(expected.interval, abs=0.03)
     assert np.sum(found.confusion) == found.rows == 3000
     assert "Precision" in str(found)
+    test = rows[names][:500], rows["y"][:500]
+    found, expected = (
+        tw.evaluate(model, own[names], own["y"], test=test) for own in (spread, rows)
+    )
+    assert (found.accuracy, found.training) == pytest.approx((expected.accuracy, expected.training))
 
 
 @pytest.mark.parametrize(
@@ -223,7 +228,10 @@ def test_the_builder_counts_all_rows_and_lists_a_sample(at_once, monkeypatch, tm
     with pytest.raises(tw.SettingError, match="Moving rows"):
         b.move(b.sets.eq("training").arg_true()[:1], to="holdout")
     b.save(tmp_path / "w.json")
-    assert tw.Builder.load(tmp_path / "w.json", spread).tree == b.tree
+    assert_same(tw.Builder.load(tmp_path / "w.json", spread).tree, b.tree)
+    with pytest.warns(tw.TreewrightWarning, match="table has changed"):
+        fewer = tw.Builder.load(tmp_path / "w.json", parted(rows[:1000], [300]))
+    assert 500 < fewer.tree.nodes.stats[0, 0] < 700
 
 
 def test_forests_and_folds_spread_through_joblib(client):

@@ -14,7 +14,7 @@ from treewright.building.performance import Answers, sets_of, summary
 from treewright.building.pool import Pool, Setup
 from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING, positions, share_or_rows
 from treewright.building.segments import segments
-from treewright.building.spread import pool_of, table_of
+from treewright.building.spread import CHANGED_ON_CLUSTER, SpreadPool, pool_of, table_of
 from treewright.building.state import Moment, address_of
 from treewright.building.timeline import Timeline
 from treewright.building.working import Working
@@ -359,6 +359,8 @@ class Builder(Timeline):
         )
         builder, pool = cls.__new__(cls), pool_of(table, work.setup)
         steps, changed = workfile.steps_of(work, pool, name)
+        if isinstance(pool, SpreadPool):
+            steps, changed = pool.reopened(steps, bool(changed)), changed and CHANGED_ON_CLUSTER
         positive = work.positive if work.positive in pool.target.classes else None
         builder._begin(pool, steps, workfile.Extras(work.position, positive, work.edits_since_test))
         return builder, changed

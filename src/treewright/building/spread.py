@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from treewright.arrays import Array
+from treewright.building.edits import UNRECOGNISED, warned
+from treewright.building.history import Step
 from treewright.building.pool import Pool, Setup
 from treewright.building.roles import HOLDOUT, TEST, TRAINING
 from treewright.building.table import Table
@@ -17,6 +19,8 @@ from treewright.data.whole import needs_all_rows
 from treewright.errors import SettingError
 from treewright.parallel import is_spread
 from treewright.schema import Column, Schema
+
+CHANGED_ON_CLUSTER = "The table has changed, so its rows were drawn into sets again and recounted."
 
 
 class SpreadTable(Table):
@@ -52,6 +56,15 @@ class SpreadPool(Pool):
         for role in (HOLDOUT, TEST):
             roles[self._sets(role).pieces.rows] = role
         return roles
+
+    def reopened(self, steps: list[Step], changed: bool) -> list[Step]:
+        """Return saved steps, to be counted again: rows beyond the sample may have changed."""
+        roles = self.first_roles().tobytes()
+        states = (replace(step.state, roles=roles) for step in steps)
+        states = (warned(state, UNRECOGNISED) if changed else state for state in states)
+        return [
+            replace(step, state=own, stale=True) for step, own in zip(steps, states, strict=True)
+        ]
 
     def training(self, roles: bytes, earlier: Sequence[Column] = ()) -> Dataset:
         if roles != self.first_roles().tobytes():

@@ -127,7 +127,8 @@ def on_test_rows(
     method: str = "given as a test table",
 ) -> Evaluation:
     """Score finished trees on given rows."""
-    if (first := next(iter(trees.values())).test).whole is not None:
+    _, first, trained = next(iter(trees.values()))
+    if first.whole is not None or (trained is not None and trained.whole is not None):
         models = tuple(
             summed_scores(
                 name,

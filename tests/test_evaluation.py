@@ -26,7 +26,9 @@ def test_scores_for_classes_match_scikit_learns(classes):
     result = tw.evaluate(model.tree_, table, y, sample_weight=w, positive=1)
     predicted, chances = model.predict(table), model.predict_proba(table)
     weighted = {"sample_weight": w}
-    precision, recall, *_ = metrics.precision_recall_fscore_support(y, predicted, **weighted)
+    precision, recall, *_ = metrics.precision_recall_fscore_support(
+        y, predicted, **weighted, average=None
+    )
     assert result.accuracy == pytest.approx(metrics.accuracy_score(y, predicted, **weighted))
     assert result.brier == pytest.approx(
         metrics.brier_score_loss(y, chances, scale_by_half=False, **weighted)

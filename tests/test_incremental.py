@@ -155,3 +155,28 @@ def test_on_the_command_line(tmp_path, monkeypatch, capfd):
     Path("m.rows.npz").unlink()
     assert run(["update", "m.json", "b.csv"]) == 1
     assert "no rows beside it" in capfd.readouterr().err
+
+
+def test_later_files_are_read_as_the_first_was(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first, second = "1,1.10,TRUE,2\n-999,A2,FALSE,3\n" * 9, "-999,1.10,0,2\n4,1.1,1,5\n" * 7
+    for name, rows in (("a.csv", first), ("b.csv", second)):
+        Path(name).write_text(f"x,code,y,w\n{rows}")
+    assert run(["update", "m.json", "a.csv", "-t", "y", "--weight", "w", "--blanks", "-999"]) == 0
+    assert run(["update", "m.json", "b.csv"]) == 0
+    model = tw.IncrementalTreeClassifier.load_state("m.rows.npz")
+    assert model.classes_.tolist() == [False, True]
+    assert model.tree_.nodes.stats[0].tolist() == [94, 41, 53]
+    assert "x is blank" in str(model.tree_)
+    assert model._learner.store.columns[1].labels.count("1.1") == 1
+
+
+def test_truths_and_whole_classes_keep_their_types():
+    model = tw.IncrementalTreeClassifier().partial_fit({"x": [True, False] * 5}, [1, 0] * 5)
+    model.partial_fit({"x": [1, 0] * 5}, [1.0, 2.0] * 5)
+    assert model.tree_.schema.columns[0].kind == "boolean"
+    assert (model.classes_.tolist(), model.classes_.dtype.kind) == ([0, 1, 2], "i")
+    with pytest.raises(tw.DataError, match="continuous"):
+        model.partial_fit({"x": [1]}, [0.5])
+    with pytest.raises(tw.DataError, match="Earlier rows had 'x'"):
+        model.partial_fit({"z": [1]}, [0])

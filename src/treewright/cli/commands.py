@@ -289,6 +289,7 @@ def show(
     """Print a saved tree or ensemble."""
     from treewright.cli.display import print_model, print_subtrees, summary
     from treewright.ensembles import Ensemble, load
+    from treewright.export.words import printable
 
     check_output(output, model)
     shown = load(model)
@@ -307,6 +308,8 @@ def show(
         terminal.show_json(summary(shown))
     else:
         print_model(shown, depth)
+        if "search" in shown.about:
+            terminal.say(printable(shown.about["search"]))
 
 
 app.add_typer(updating.app)

@@ -16,6 +16,8 @@ from treewright.settings import ClassSettings, IncrementalSettings
 app = typer.Typer()
 
 _MOST_SHOWN = 30
+_LASTING = ("blanks", "dates", "decimal", "percent", "spellings")
+"""The reading options that say what cells mean, and so hold for later files too."""
 
 
 @app.command()
@@ -50,6 +52,9 @@ def update(
             raise SettingError(f"{str(state)!r} has its settings and columns. Give only the rows.")
         learner = states.read(state)
         assert learner.tree is not None
+        earlier = learner.options
+        weight = weight or earlier.get("weight")
+        reading = {name: earlier[name] for name in _LASTING if name in earlier} | reading
         X, y, weights = read_rows(data, learner.tree.schema, reading, target, weight)
     elif model.exists():
         raise FileError(
@@ -62,6 +67,9 @@ def update(
         settings = settings_from(chosen, True)
         assert isinstance(settings, ClassSettings)
         learner, X, y, weights = Learner(settings), job.X, job.y, job.weights
+    learner.options = {name: reading[name] for name in _LASTING if name in reading} | {
+        "weight": weight
+    }
     before, count = learner.tree, learner.store.count
     with terminal.working("Learning"):
         tree = learner.add(X, y, weights, respell=True)

@@ -102,8 +102,8 @@ class IncrementalTreeClassifier(IncrementalSettings, TreeClassifier):
         """Add some rows. `classes` is not needed: any batch may bring new ones."""
         learner, settings = getattr(self, "_learner", None), self._settings()
         if learner is None or described(settings) != described(learner.settings):
-            store, tree = (learner.store, learner.tree) if learner else (None, None)
-            learner = Learner(settings, store, tree)
+            earlier = (learner.store, learner.tree, learner.options) if learner else ()
+            learner = Learner(settings, *earlier)
         return self._add(learner, X, y, sample_weight)
 
     @property

@@ -56,8 +56,14 @@ class Learner:
     """Rows, and what is known of their tree. A batch that fails changes neither."""
 
     def __init__(
-        self, settings: ClassSettings, store: Store | None = None, tree: Tree | None = None
+        self,
+        settings: ClassSettings,
+        store: Store | None = None,
+        tree: Tree | None = None,
+        options: dict[str, Any] | None = None,
     ) -> None:
+        self.options = options or {}
+        """How the command read the earlier files."""
         self.settings, self.store = settings, store or Store.empty()
         self.tree = tree
         self.afresh = True
@@ -68,7 +74,7 @@ class Learner:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave out the counts, which are made again when they are needed."""
-        return Learner, (self.settings, self.store.trimmed(), self.tree)
+        return Learner, (self.settings, self.store.trimmed(), self.tree, self.options)
 
     def _encoded(self, store: Store) -> Dataset:
         data = encode(

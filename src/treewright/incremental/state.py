@@ -39,6 +39,7 @@ class _About(Struct, forbid_unknown_fields=True):
     named: bool
     columns: list[_Column]
     tree: str
+    options: dict[str, Any] = {}
 
 
 def _described(name: str, raw: Raw) -> _Column:
@@ -62,7 +63,7 @@ def write(learner: Learner, stream: BinaryIO) -> None:
     if isinstance(weights := settings["class_weight"], dict):
         settings["class_weight"] = {level_of(own): factor for own, factor in weights.items()}
     columns = list(map(_described, store.names, store.columns))
-    about = _About(FORMAT, VERSION, settings, store.named, columns, tree.to_json())
+    about = _About(FORMAT, VERSION, settings, store.named, columns, tree.to_json(), learner.options)
     try:
         text = msgspec.json.encode(about, enc_hook=lambda value: value.tolist())
     except (TypeError, AttributeError):
@@ -116,4 +117,4 @@ def read(path: PathLike) -> Learner:
         raise FileError(f"{name!r} is not a state file, or is damaged. {remedy}") from None
     assert isinstance(settings, ClassSettings)
     store = Store([own.name for own in about.columns], about.named, raws, weights, len(weights))
-    return Learner(settings, store, Tree.from_json(about.tree))
+    return Learner(settings, store, Tree.from_json(about.tree), about.options)

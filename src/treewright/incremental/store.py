@@ -11,8 +11,8 @@ from treewright.data.columns import Labels, Numbers, Raw, as_labels
 from treewright.data.encode import usable_rows
 from treewright.data.frames import Frame, made_up_names
 from treewright.data.match import as_numbers, level_codes, positions_in
-from treewright.data.target import blank_rows, encode_weights
-from treewright.errors import DataError
+from treewright.data.target import blank_rows, encode_classes, encode_weights
+from treewright.errors import DataError, listing
 from treewright.schema import Column, Schema, Target, level_of
 
 
@@ -22,6 +22,13 @@ def extended(buffer: Array, count: int, more: Array) -> Array:
         buffer = np.concatenate([buffer[:count], np.empty(len(more) + count // 4, buffer.dtype)])
     buffer[count : count + len(more)] = more
     return buffer
+
+
+def _like(kinds: set[type], label: Any) -> Any:
+    """Read 1 as true among truths, and 2.0 as 2 among whole numbers."""
+    if kinds == {bool} and level_of(label) in ("0", "1"):
+        return level_of(label) == "1"
+    return int(label) if kinds == {int} and type(label) is float and label.is_integer() else label
 
 
 def _joined(name: str, old: Raw, count: int, new: Raw, respell: bool) -> Raw:
@@ -38,11 +45,14 @@ def _joined(name: str, old: Raw, count: int, new: Raw, respell: bool) -> Raw:
         values = as_numbers(new, Column(name, old.kind, (), old.timezone))
         return Numbers(extended(old.values, count, values), old.kind, old.timezone)
     new, labels = as_labels(new), list(old.labels)
+    kinds = set(map(type, labels))
+    new = replace(new, labels=[_like(kinds, label) for label in new.labels])
     places = {level_of(label): code for code, label in enumerate(labels)}
     if respell:
         matches = level_codes(new.labels, Column(name, "nominal", tuple(places)))
-        for label, (code, _) in zip(new.labels, matches, strict=True):
-            places |= {level_of(label): code} if code < len(labels) else {}
+        for label, (code, respelt) in zip(new.labels, matches, strict=True):
+            same = code < len(labels) and (respelt or isinstance(label, bool))
+            places |= {level_of(label): code} if same else {}
     for label in new.labels:
         if places.setdefault(level_of(label), len(labels)) == len(labels):
             labels.append(label)
@@ -87,8 +97,17 @@ class Store:
             schema = Schema(
                 Target(name), tuple(Column(n, "numeric") for n in self.names[:-1]), self.named
             )
+            if (
+                self.named
+                and (absent := [n for n in self.names[:-1] if n not in names[:-1]])
+                and frame.names
+            ):
+                raise DataError(f"Earlier rows had {listing(absent)}, which these lack. Add it.")
             places = positions_in(frame, schema, range(len(schema.columns)), owner)
         raws = [frame.column(p) if kept is None else frame.column(p).take(kept) for p in places]
+        if isinstance(target, Numbers):
+            encode_classes(target, name)  # which refuses fractions
+            target = target if target.integers is None else as_labels(target)
         columns = zip(store.names, store.columns, [*raws, target], strict=True)
         return replace(
             store,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _CAUSES = {
-    "time": "Time ran out; raise time_limit, or ask for a smaller tree.",
+    "time": "Time ran out; raise time_limit, or give fewer rows or columns.",
     "memory": "Memory ran out; raise max_memory, or give fewer rows or columns.",
     "interrupt": "The search was interrupted.",
 }

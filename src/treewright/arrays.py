@@ -22,6 +22,13 @@ def ranges(starts: Array, sizes: Array) -> Array:
     return indices
 
 
+def places_in(distinct: Array, wanted: Array) -> Array:
+    """Return where each of some values is among distinct ones, which need not be in order."""
+    order = distinct.argsort()
+    places: Array = order[distinct.searchsorted(wanted, sorter=order)]
+    return places
+
+
 def softmax(scores: Array) -> Array:
     """Return each row's shares, which go as e to its scores."""
     powers = np.exp(scores - scores.max(axis=1, keepdims=True))

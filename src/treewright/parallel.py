@@ -22,6 +22,9 @@ Result = TypeVar("Result")
 GRAIN = 60_000
 """Cells of work below which waking another thread costs more than it saves."""
 
+SIDE_BY_SIDE = 20_000_000
+"""Above this many cells, whole fits take turns and share the threads, which bounds the memory."""
+
 
 def thread_count(n_jobs: int | None) -> int:
     """Turn `n_jobs` into threads: None and -1 are all cores, -2 all but one, and so on."""

@@ -246,6 +246,12 @@ def declared_in(settings: Any) -> dict[str, Field[Any]]:
 DECLARED = declared_in(ClassSettings)
 
 
+def copied(source: Settings, kind: type[Settings] | None = None) -> Settings:
+    """Return some settings as plain ones of a kind; by default, those of one tree."""
+    kind = kind or (ClassSettings if isinstance(source, ClassSettings) else Settings)
+    return kind(**{name: getattr(source, name) for name in declared_in(kind)})
+
+
 def require(name: str, value: Any, allowed: Allowed) -> None:
     """Refuse a value that is not allowed."""
     try:

@@ -17,13 +17,10 @@ from treewright.learn.predict import route
 from treewright.learn.weights import with_class_weights
 from treewright.model.committee import Committee
 from treewright.model.nodes import Nodes
-from treewright.parallel import spread
+from treewright.parallel import SIDE_BY_SIDE, spread
 
 _TOGETHER = 8_000_000
 """Trees grow in one pass while they have this many cells between them."""
-
-_SIDE_BY_SIDE = 20_000_000
-"""Above this many cells, trees take turns and share the threads, which bounds the memory."""
 
 
 def _draws(rows: int, seed: int, tree: int) -> Array:
@@ -46,7 +43,7 @@ def forest(counted: Dataset, settings: ForestSettings, banned: tuple[int, ...]) 
     cells, direct = len(data) * len(data.schema.columns), only_grows(own, data, plan)
     size = min(max(_TOGETHER // cells, 1), -(-count // 4)) if direct else 1
     groups = [range(first, min(first + size, count)) for first in range(0, count, size)]
-    outer = min(plan.threads, len(groups)) if cells <= _SIDE_BY_SIDE else 1
+    outer = min(plan.threads, len(groups)) if cells <= SIDE_BY_SIDE else 1
     finished = list[None]()
 
     def learn(trees: range) -> list[Nodes]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -15,13 +15,12 @@ from treewright.learn.assemble import column_gains
 from treewright.learn.plan import Plan, left_out, plan_for
 from treewright.learn.search import criterion_code
 from treewright.model.nodes import Nodes
-from treewright.settings import ClassSettings, Settings
+from treewright.settings import Settings, copied
 
 
 def tree_settings(settings: EnsembleSettings) -> Settings:
     """Return the settings of one member. CART is left unpruned, unless pruning is asked for."""
-    kind = ClassSettings if isinstance(settings, ClassSettings) else Settings
-    own = kind(**{field.name: getattr(settings, field.name) for field in fields(kind)})
+    own = copied(settings)
     unpruned = own.algorithm == "cart" and own.pruning is None and own.ccp_alpha is None
     return replace(own, pruning="none") if unpruned else own
 

@@ -15,15 +15,12 @@ from treewright.ensemble.voting import consult
 from treewright.ensemble_settings import ENSEMBLES, EnsembleSettings
 from treewright.errors import SettingError, counted, listing, warn
 from treewright.model.committee import Model, trees_of
-from treewright.parallel import spread, thread_count
+from treewright.parallel import SIDE_BY_SIDE, spread, thread_count
 from treewright.schema import Schema, Target
-from treewright.settings import SHARE, ClassSettings, Settings, declared_in, one_of, require, whole
+from treewright.settings import SHARE, ClassSettings, Settings, copied, one_of, require, whole
 
 METHODS = ("cv", "holdout", "loo", "bootstrap")
 MOST_FITS = 10_000
-
-_SIDE_BY_SIDE = 20_000_000
-"""Above this many cells, folds take turns and share the threads, which bounds the memory."""
 
 
 @dataclass(frozen=True)
@@ -147,16 +144,15 @@ def trial_of(model: Model, trained: Dataset, tested: Dataset, rows: Array, threa
 
 def plain_settings(model: Settings) -> Settings:
     """Return a copy of an estimator's settings, without the estimator."""
-    kind = ClassSettings if isinstance(model, ClassSettings) else Settings
     if isinstance(model, EnsembleSettings):
-        kind = ENSEMBLES[model.method][kind is ClassSettings] or kind
-    return kind(**{name: getattr(model, name) for name in declared_in(kind)})
+        return copied(model, ENSEMBLES[model.method][isinstance(model, ClassSettings)])
+    return copied(model)
 
 
 def run(data: Dataset, settings: Settings, folds: list[Fold], n_jobs: int | None) -> list[Trial]:
     """Fit and test on each fold. Every choice of size or pruning is made inside the fold."""
     threads = thread_count(n_jobs)
-    together = len(folds) > 1 and len(data) * len(data.schema.columns) <= _SIDE_BY_SIDE
+    together = len(folds) > 1 and len(data) * len(data.schema.columns) <= SIDE_BY_SIDE
     inner = max(threads // len(folds), 1) if together else threads
     own, finished = replace(settings, n_jobs=inner), list[None]()
 

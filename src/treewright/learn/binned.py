@@ -6,7 +6,7 @@ whose bound reaches that bar are opened, and only their rows are sorted.
 
 import numpy as np
 
-from treewright.arrays import Array, offsets
+from treewright.arrays import Array, offsets, places_in
 from treewright.kernels.binning import RANGES
 from treewright.kernels.bounds import decide_fates
 from treewright.kernels.histogram import KEPT, OPENED, Histograms, build, tabulate
@@ -174,10 +174,9 @@ class Binned(InMemory):
         finished = np.setdiff1d(helpers, small)
         built = np.concatenate([large, finished, np.setdiff1d(helpers, finished)])
         below = division.gather(np.concatenate([built, np.setdiff1d(small, helpers)]))
-        order = built.argsort()
         slots = np.full(len(built), -1)
         derived = (siblings >= 0).nonzero()[0]
-        slots[derived] = order[built.searchsorted(siblings[derived], sorter=order)]
+        slots[derived] = places_in(built, siblings[derived])
         stats = draft.stats[built]
         centres, scales = stats[:, MEAN].copy(), _scales(search, stats)
         for heirs in (derived, slots[derived]):
@@ -196,8 +195,8 @@ class Binned(InMemory):
     def _subtractions(self, large: Array) -> tuple[Array, Array]:
         """Return where each child's parent is, and the sibling to subtract from it, or -1."""
         draft = self.draft
-        parent_ids, order = draft.records["parent"][large], self.ids.argsort()
-        parents = order[self.ids.searchsorted(parent_ids, sorter=order)]
+        parent_ids = draft.records["parent"][large]
+        parents = places_in(self.ids, parent_ids)
         split = draft.records[parent_ids]
         siblings = np.where(large == split["first"], large + 1, large - 1)
         own, other = draft.sizes[large], draft.sizes[siblings]

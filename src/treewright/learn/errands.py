@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treewright.arrays import Array
+from treewright.arrays import Array, places_in
 from treewright.data.dataset import Dataset
 from treewright.errors import DataError
 from treewright.kernels.binning import BLANK_CODE, RANGES
@@ -67,8 +67,7 @@ def divide(
     data: Dataset, frontier: Frontier, tree: Nodes, ids: Array, kept: Array, wanted: Wanted
 ) -> tuple[Frontier, Divided]:
     """Send the rows of some nodes to the tree's newest nodes, and keep those of some."""
-    draft, order = Draft.of(tree, data.take(slice(0))), frontier.ids.argsort()
-    nodes = order[frontier.ids.searchsorted(ids, sorter=order)]
+    draft, nodes = Draft.of(tree, data.take(slice(0))), places_in(frontier.ids, ids)
     division = Division(data, draft, frontier, nodes, 1, keep_shares=True)
     below = division.gather(kept) if len(kept) else Frontier.roots(Pieces.empty(0))
     new = slice(tree.records["first"][ids].min(), len(tree))
@@ -91,8 +90,7 @@ class Opening(NamedTuple):
 
 def _within(data: Dataset, frontier: Frontier, opening: Opening) -> tuple[Array, Array, Array]:
     """Return the pieces in open cells, with the cell and the pair of each."""
-    order = frontier.ids.argsort()
-    nodes = order[frontier.ids.searchsorted(opening.ids, sorter=order)]
+    nodes = places_in(frontier.ids, opening.ids)
     runs = np.column_stack([frontier.starts[nodes], frontier.starts[nodes + 1]])
     found = np.empty((int(np.diff(runs).sum()) + 1, 2), np.int64)
     slots = np.full((BLANK_CODE >> opening.shift) + 1, -1, np.int32)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from treewright.arrays import Array, offsets, ranges
+from treewright.arrays import Array, offsets, places_in, ranges
 from treewright.data.dataset import Dataset
 from treewright.kernels.binning import BLANK_CODE, RANGES
 from treewright.kernels.cells import Cells, lay_out, mark_open
@@ -296,8 +296,7 @@ class Remote(Source):
 
     def descend(self, children: Array) -> tuple[Source, None]:
         states, order, centres, totals = self._below
-        ranks = order.argsort()
-        places = ranks[order.searchsorted(children, sorter=ranks)]
+        places = places_in(order, children)
         totals = None if totals is None else totals[places]
         source = Remote(self.search, self.draft, children, states, centres[places], totals)
         source._order = order

@@ -23,7 +23,7 @@ import treewright as tw
 from treewright import progress
 from treewright.cli.main import run
 from treewright.data.encode import encode
-from treewright.ensemble import coarse
+from treewright.ensemble import grower
 from treewright.export.formats import DIALECTS
 from treewright.learn import drawn
 from treewright.learn.grow import grow
@@ -118,8 +118,9 @@ def test_saving_pickling_and_threads_change_nothing(name, tmp_path, monkeypatch)
     assert list(loaded) == model.estimators_
     assert loaded.predict_table(rows).equals(model.ensemble_.predict_table(rows))
     assert pickle.loads(pickle.dumps(model)).ensemble_ == loaded
-    monkeypatch.setattr(coarse, "_LEAST_ROWS", 1)
-    assert fitted(name, n_jobs=3).ensemble_ == loaded
+    for limit in ("_LEAST_ROWS", "_LEAST_WORDS", "_HISTOGRAM_BYTES"):
+        monkeypatch.setattr(grower, limit, 1)
+        assert fitted(name, n_jobs=3).ensemble_ == loaded
     assert model.feature_importances_.sum() == pytest.approx(int(loaded.n_leaves > len(loaded)))
 
 
@@ -158,7 +159,7 @@ def test_sorting_on_demand_grows_the_presorted_trees(classes, missing, monkeypat
     X = X.with_columns(fine=np.random.default_rng(0).normal(size=len(y)))
     settings = plain(classes, missing=missing, max_depth=9)
     data = encode(X, y, w, settings)
-    plan = replace(plan_for(settings, data), max_features=1, redraws=True)
+    plan = replace(plan_for(settings, data), max_features=1)
     found = grow(data, plan)
     monkeypatch.setattr(drawn, "suits", lambda _: False)
     expected = grow(data, plan)

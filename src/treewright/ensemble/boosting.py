@@ -5,6 +5,7 @@ Newton's gain as its decrease in variance. So the ordinary search and score appl
 """
 
 from dataclasses import replace
+from queue import SimpleQueue
 
 import numpy as np
 
@@ -12,23 +13,25 @@ from treewright import progress
 from treewright.arrays import Array, softmax
 from treewright.data.dataset import Dataset
 from treewright.data.folds import in_standard_form, stratified_holdout
-from treewright.ensemble.coarse import Grower
 from treewright.ensemble.coding import coded
+from treewright.ensemble.grower import Grower
 from treewright.ensemble.members import columns_drawn, gain_shares, member_plan
 from treewright.ensemble_settings import BoostingSettings
-from treewright.kernels.coarse import pack, pack_logistic
-from treewright.learn.assemble import monotone, signed
+from treewright.kernels.gradients import pack, pack_logistic
 from treewright.learn.plan import Plan
 from treewright.learn.predict import route
 from treewright.learn.search import Search
 from treewright.learn.weights import with_class_weights
 from treewright.model.committee import Committee
-from treewright.model.nodes import MEAN, WEIGHT, Nodes
+from treewright.model.nodes import Nodes
 from treewright.parallel import each
 from treewright.schema import Schema, Target
 
 _LEAF, _LEAVES = 20, 30
 """A leaf needs this weight by default, or less where a table could not fill so many leaves."""
+
+_MOST_DRAWS = 255
+"""A larger tree uses its draws of columns again."""
 
 _BLOCK = 65536
 _WHOLE = 2.0**30
@@ -110,14 +113,6 @@ def _plan(data: Dataset, settings: BoostingSettings, banned: tuple[int, ...]) ->
     )
 
 
-def _shortened(tree: Nodes, prior: float, plan: Plan) -> Nodes:
-    """Return a tree whose steps are as if each leaf also had a weight of `prior` at zero."""
-    stats = tree.stats.copy()
-    stats[:, MEAN] *= stats[:, WEIGHT] / (stats[:, WEIGHT] + prior)
-    tree = replace(tree, stats=stats, values=stats[:, MEAN, None].copy())
-    return monotone(signed(tree, "cart"), False, plan.directions)
-
-
 def boosting(counted: Dataset, settings: BoostingSettings, banned: tuple[int, ...]) -> Committee:
     """Learn trees that each take a step down the loss."""
     data, held = in_standard_form(with_class_weights(counted)), None
@@ -129,31 +124,46 @@ def boosting(counted: Dataset, settings: BoostingSettings, banned: tuple[int, ..
         data, held = data.take(~aside), _Loss(data.take(aside), first)
     numbers = replace(data, schema=Schema(Target(""), data.schema.columns))
     search, loss, rows = Search(numbers, plan), _Loss(data, first), data.pieces.rows
-    grower, rate = Grower(search, coded(search, settings.max_bins)), settings.learning_rate
+    cells, rate, lines = coded(search, settings.max_bins), settings.learning_rate, range(len(first))
+    # The trees of one round do not depend on each other.
+    outer, prior = min(plan.threads, len(lines)), settings.l2_regularization * plan.unit
+    growers = [Grower(search, cells, prior, plan.threads // outer) for _ in range(outer)]
+    idle = SimpleQueue[Grower]()
+    for grower in growers:
+        idle.put(grower)
     members, worths, losses = list[Nodes](), list[float](), list[float]()
+    drawn, total = np.ones(len(data), bool), search.total_weight
 
-    def step(line: int, drawn: Array | None) -> None:
-        tree, worth = grower.grow(line, loss.pairs[line], loss.units, drawn)
-        tree = _shortened(tree, settings.l2_regularization * plan.unit / worth, plan)
-        steps = rate * tree.values[:, 0]
-        grower.add(tree, steps, loss.scores[line])
-        if drawn is not None:
-            leaves = route(tree, data.matrix, plan.threads, rows[~drawn]).leaves
+    def step(job: tuple[int, Array]) -> tuple[Nodes, float]:
+        (line, offered), grower = job, idle.get()
+        try:
+            tree, worth = grower.grow(loss.pairs[line], loss.units, drawn, total, offered)
+            steps = rate * tree.values[:, 0]
+            grower.add(tree, steps, loss.scores[line])
+        finally:
+            idle.put(grower)
+        if settings.subsample < 1:
+            leaves = route(tree, data.matrix, grower.threads, rows[~drawn]).leaves
             loss.scores[line, ~drawn] += steps[leaves]
         if held is not None:
-            leaves = route(tree, data.matrix, plan.threads, held.data.pieces.rows).leaves
+            leaves = route(tree, data.matrix, grower.threads, held.data.pieces.rows).leaves
             held.scores[line] += steps[leaves]
-        members.append(tree)
-        worths.append(worth)
+        return tree, worth
+
+    def offer() -> Array:
+        if plan.max_features is None:
+            return search.allowed[None]
+        return search.drawn(min(growers[0].terms.most_nodes, _MOST_DRAWS))[0]
 
     for done in range(settings.n_estimators):
         loss.differentiate(plan.threads)
-        drawn = None
         if settings.subsample < 1:
             drawn = random.random(len(data)) < settings.subsample
             drawn[random.integers(len(data))] = True
-        for line in range(len(first)):
-            step(line, drawn)
+            total = float(data.pieces.weight[drawn].sum())
+        for tree, worth in each(step, [(line, offer()) for line in lines], outer):
+            members.append(tree)
+            worths.append(worth)
         progress.report((done + 1) / settings.n_estimators)
         if held is not None:
             losses.append(held.total())

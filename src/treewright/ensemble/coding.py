@@ -15,17 +15,17 @@ _COMMON = 20
 """A level needs this weight in a node, or a leaf's if less. Otherwise it takes the heavier side."""
 
 
-def _edges(data: Dataset, column: int, sample: Array, most: int) -> Array:
-    """Return plain cuts: between all values if they are few, and else at even quantiles."""
+def _gaps(data: Dataset, column: int, sample: Array, most: int) -> tuple[Array, Array]:
+    """Return the ends of gaps to cut: between all values if they are few, else at quantiles."""
     values = np.sort(data.matrix.values(column, sample))
     values = values[: values.searchsorted(np.nan)]
     rises = (values[1:] > values[:-1]).nonzero()[0]
     if len(rises) >= most:
         # A value that fills several bins is counted as one, so that the others get the rest.
-        lengths = np.minimum(np.diff(rises, prepend=-1), len(values) / most).cumsum()
-        rises = rises[np.unique(lengths.searchsorted(np.arange(1, most) * lengths[-1] / most))]
-    columns = np.full(len(rises), column)
-    return place_cuts(values[rises], values[rises + 1], columns, data, False)
+        lengths = np.minimum(rises - np.append(-1, rises[:-1]), len(values) / most).cumsum()
+        picks = lengths.searchsorted(np.arange(1, most) * lengths[-1] / most)
+        rises = rises[picks[np.append(True, picks[1:] > picks[:-1])]]
+    return values[rises], values[rises + 1]
 
 
 def _by_levels(search: Search, column: int, least: float) -> tuple[Array, Array]:
@@ -52,17 +52,27 @@ def coded(search: Search, most: int) -> Coded:
 
     least = min(search.rules.min_leaf, _COMMON * search.plan.unit * LENIENCY)
 
+    above = np.full(values.shape, np.nan)
+
     def find_bins(column: int) -> None:
         if search.nominal[column]:
             by_column[column], own = _by_levels(search, column, least)
         elif 0 < levels[column] < BLANK:
             own = np.arange(levels[column])
         else:
-            own = np.append(_edges(data, column, sample, most), np.inf)
-            own = np.minimum(np.floor(own), levels[column] - 1) if levels[column] else own
-        values[column, : len(own)], used[column] = own, len(own)
+            own, high = _gaps(data, column, sample, most)
+            above[column, : len(own)], used[column] = high, 1
+        values[column, : len(own)] = own
+        used[column] += len(own)
 
     each(find_bins, range(width), threads if len(sample) > BINS * 8 else 1)
+    columns, bins = (~np.isnan(above)).nonzero()
+    values[columns, bins] = place_cuts(
+        values[columns, bins], above[columns, bins], columns, data, False
+    )
+    for column in (~search.nominal & (levels >= BLANK)).nonzero()[0].tolist():
+        own = values[column, : used[column]]
+        own[:] = np.minimum(np.floor(own), levels[column] - 1)
     ordered = (~search.nominal).nonzero()[0]
     codes = codes_by(
         data.matrix.layout[ordered], data.matrix.n_rows, with_edges(values[ordered]), threads

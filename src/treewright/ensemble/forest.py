@@ -37,9 +37,7 @@ def forest(counted: Dataset, settings: ForestSettings, banned: tuple[int, ...]) 
     """Learn a forest."""
     data, own, count = _rows(counted), tree_settings(settings), settings.n_estimators
     plan = member_plan(settings, data, banned)
-    plan = replace(
-        plan, max_features=columns_drawn(settings.max_features, data, plan), redraws=True
-    )
+    plan = replace(plan, max_features=columns_drawn(settings.max_features, data, plan))
     cells, direct = len(data) * len(data.schema.columns), only_grows(own, data, plan)
     size = min(max(_TOGETHER // cells, 1), -(-count // 4)) if direct else 1
     groups = [range(first, min(first + size, count)) for first in range(0, count, size)]
@@ -56,7 +54,7 @@ def forest(counted: Dataset, settings: ForestSettings, banned: tuple[int, ...]) 
                 grown = signed(grow(data, together, [s.pieces for s in samples]), own.algorithm)
                 found = [monotone(t, data.classify, plan.directions) for t in separated(grown)]
             else:
-                drawn = {"max_features": plan.max_features, "redraws": True, "banned": plan.banned}
+                drawn = {"max_features": plan.max_features, "banned": plan.banned}
                 found = [fit(samples[0], own, None, True, seed=seed, threads=threads, **drawn)]
         finished.append(None)
         progress.report(len(finished) / len(groups))

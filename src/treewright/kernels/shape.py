@@ -64,6 +64,22 @@ def split_gains(records: Array, stats: Array, criterion: int, gains: Array) -> N
 
 
 @kernel
+def narrow(
+    records: Array, means: Array, directions: Array, start: int, end: int, limits: Array
+) -> None:
+    """Give some nodes the ranges that keep their means monotone, from their parents' ranges."""
+    for node in range(start, end):
+        parent = records[node]["parent"]
+        split, low, high = records[parent], limits[parent, 0], limits[parent, 1]
+        branch, limits[node, 0], limits[node, 1] = node - split["first"], low, high
+        # Blanks have no place in the order, whether they are the second branch or the third.
+        if split["n_keys"] > 0 and branch < 2 and directions[split["column"]] != 0:
+            middle = (means[split["first"]] + means[split["first"] + 1]) / 2
+            lower = directions[split["column"]] * (2 * branch - 1) < 0
+            limits[node, int(lower)] = min(max(middle, low), high)
+
+
+@kernel
 def best_subtree(
     records: Array, costs: Array, split_costs: Array, margin: float, cut: Array
 ) -> None:

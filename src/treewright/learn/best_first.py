@@ -14,9 +14,8 @@ from treewright.arrays import Array
 class BestFirst:
     """The gains of the splits made so far."""
 
-    def __init__(self, max_leaves: int, floor: float = -np.inf) -> None:
-        """`floor` is a guess at a gain that enough paths will reach. Lower ones are skipped."""
-        self.max_leaves, self._floor = max_leaves, floor
+    def __init__(self, max_leaves: int) -> None:
+        self.max_leaves = max_leaves
         self._gains: dict[int, float] = {}
         self._paths: dict[int, tuple[float, bool]] = {}
         """For each split, the least gain on its path, and whether that path is all two-way."""
@@ -36,12 +35,8 @@ class BestFirst:
             if binary:
                 full = len(self._leaders) == self.max_leaves - 1
                 (heapq.heappushpop if full else heapq.heappush)(self._leaders, least)
-        return (np.array(ranks) >= max(self.bar, self._floor)) & (branches <= self.max_leaves)
-
-    @property
-    def bar(self) -> float:
-        """The gain that a path must have to be among the first."""
-        return self._leaders[0] if len(self._leaders) == self.max_leaves - 1 > 0 else -np.inf
+        bar = self._leaders[0] if len(self._leaders) == self.max_leaves - 1 > 0 else -np.inf
+        return (np.array(ranks) >= bar) & (branches <= self.max_leaves)
 
     def unused(self, records: Array) -> Array:
         """Return which nodes stay leaves when the best splits that fit are made first."""

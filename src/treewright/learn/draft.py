@@ -60,7 +60,8 @@ class Draft:
         draft.keys = Keys(nodes.keys.copy(), nodes.keys.copy(), nodes.targets.copy())
         return draft
 
-    def _reserve(self, nodes: int, keys: int) -> None:
+    def reserve(self, nodes: int, keys: int) -> None:
+        """Make room for more nodes and keys."""
         if self.n_nodes + nodes > MOST_NODES:
             raise DataError(
                 f"The tree would pass the limit of {MOST_NODES:,} nodes. Set max_depth or "
@@ -77,7 +78,7 @@ class Draft:
     ) -> None:
         """Give nodes the splits that were found in their tables."""
         children = int(found["branches"].sum())
-        self._reserve(children, children + search.most_keys(shape, tables))
+        self.reserve(children, children + search.most_keys(shape, tables))
         self.n_nodes, self.n_keys = install(
             tables,
             found,
@@ -94,7 +95,7 @@ class Draft:
 
     def add_terms(self, node: int, columns: Array, weights: Array) -> None:
         """Make the split that was given last, at `node`, a test of a weighted sum of columns."""
-        self._reserve(0, len(columns))
+        self.reserve(0, len(columns))
         at = slice(self.n_keys, self.n_keys + len(columns))
         self.keys.keys[at], self.keys.above[at], self.keys.targets[at] = weights, weights, columns
         self.records["n_terms"][node], self.records["column"][node] = len(columns), columns[0]
@@ -102,7 +103,7 @@ class Draft:
 
     def add_keys(self, keys: Array, targets: Array) -> int:
         """Add keys whose cuts are placed already, and return where they start."""
-        self._reserve(0, len(keys))
+        self.reserve(0, len(keys))
         at = slice(self.n_keys, self.n_keys + len(keys))
         self.keys.keys[at], self.keys.above[at], self.keys.targets[at] = keys, keys, targets
         self.n_keys = at.stop
@@ -111,7 +112,7 @@ class Draft:
     def adopt(self, nodes: Array, records: Array, keys: Array, targets: Array) -> None:
         """Put the trees of a forest, whose roots come first, in the place of some nodes."""
         roots, own = len(nodes), records.copy()
-        self._reserve(len(own) - roots, 0)
+        self.reserve(len(own) - roots, 0)
         places = np.append(nodes, np.arange(self.n_nodes, self.n_nodes + len(own) - roots))
         own["keys_at"] += self.add_keys(keys, targets)
         own["first"], own["parent"] = places[own["first"]], places[own["parent"]]

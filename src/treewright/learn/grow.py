@@ -10,6 +10,7 @@ from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.errors import SettingError
 from treewright.kernels.divide import Pieces
+from treewright.kernels.shape import narrow
 from treewright.learn import binned, drawn, remote
 from treewright.learn.assemble import plain_values, renumber
 from treewright.learn.best_first import BestFirst
@@ -17,7 +18,7 @@ from treewright.learn.cuts import place_cuts
 from treewright.learn.draft import Draft
 from treewright.learn.frontier import Frontier
 from treewright.learn.linear import LinearSplits
-from treewright.learn.monotone import limits_of, narrow
+from treewright.learn.monotone import limits_of, means
 from treewright.learn.permutation import permutation_p_values
 from treewright.learn.plan import Plan
 from treewright.learn.presorted import Presorted
@@ -139,12 +140,13 @@ class Growth:
             if len(nodes):
                 source.divide(nodes)
                 if plan.directions is not None:
+                    rates = means(draft.stats, self.data.classify)
                     narrow(
                         draft.records,
-                        draft.stats,
-                        self.data.classify,
+                        rates,
                         plan.directions,
-                        children,
+                        first_child,
+                        draft.n_nodes,
                         draft.limits,
                     )
             growable = self.growable(children)

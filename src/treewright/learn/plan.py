@@ -52,8 +52,6 @@ class Plan:
     banned: tuple[int, ...] = ()
     max_features: int | None = None
     """How many columns each node draws at random to choose from."""
-    redraws: bool = False
-    """Whether a node draws on, if none of those columns can split it, until one can."""
     top: Nodes | None = None
     """Splits to start from. Growth goes on from their leaves, except those that are fixed."""
     grown: Nodes | None = None

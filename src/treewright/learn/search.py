@@ -83,17 +83,20 @@ class Search:
         """The source of this tree's random draws. Only the growing thread uses it."""
         return np.random.default_rng(self.plan.seed)
 
+    def drawn(self, n_nodes: int) -> tuple[Array, Array]:
+        """Return marks on the columns that some nodes may choose from, and each column's lot."""
+        lots = self.random.random((n_nodes, len(self.allowed))) + ~self.allowed
+        last = np.sort(lots, axis=1)[:, (self.plan.max_features or 0) - 1, None]
+        return (lots <= last) & self.allowed, lots
+
     def among_drawn(self, n_nodes: int, survey: Callable[[Array], Array]) -> Array:
-        """Survey the columns that each of some nodes may choose from, given as marks."""
+        """Survey the columns that each node may choose from. One that finds no split draws on."""
         if self.plan.max_features is None:
             return survey(self.allowed[None].repeat(n_nodes, axis=0))
-        lots = self.random.random((n_nodes, len(self.allowed))) + ~self.allowed
-        last = np.sort(lots, axis=1)[:, self.plan.max_features - 1, None]
-        found = survey((lots <= last) & self.allowed)
-        if not self.plan.redraws:
-            return found
+        offered, lots = self.drawn(n_nodes)
+        found = survey(offered)
         stuck: Any = ~(found["gain"] >= 0).any(axis=1, keepdims=True)
-        if (others := stuck & (lots > last) & self.allowed).any():
+        if (others := stuck & ~offered & self.allowed).any():
             more = survey(others)
             nodes = stuck.nonzero()[0]
             columns = np.where(more["gain"][nodes] >= 0, lots[nodes], 2).argmin(axis=1)

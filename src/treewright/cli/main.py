@@ -1,5 +1,7 @@
 """The entry point: runs a command and turns what goes wrong into one line and an exit code."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -45,6 +47,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")
+    # Imports make a great many objects that last, which Python would search again and again.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(run(sys.argv[1:]))
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants

@@ -122,6 +122,7 @@ def bounds(test: Interval) -> Iterator[tuple[str, float]]:
             yield "<=" if test.includes_high else "<", test.high
 
 
+@lru_cache(64)
 def is_coded(column: Column) -> bool:
     """Return whether a column's levels are all numbers, so that a table may store them so."""
     return column.kind in ("nominal", "ordered") and all(map(is_numeral, column.levels))

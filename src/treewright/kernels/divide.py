@@ -60,7 +60,7 @@ def put(to: Pieces, place: int, source: Pieces, piece: int, share: float) -> Non
     to.weight[at] = source.weight[piece] * share
 
 
-@helper
+@kernel
 def send(node: Any, keys: Array, targets: Array, layout: Array, rows: Array, branch: Array) -> None:
     """Find each row's branch at a node."""
     address, stride, stored_as = locate(layout, node["column"])

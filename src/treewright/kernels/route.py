@@ -9,13 +9,19 @@ from treewright.kernels.machine import choose, prefetch, unsigned
 from treewright.kernels.matrix import ADDRESS, STRIDE, value_at
 from treewright.model.nodes import SPREAD
 
+INDEXED = 2
+"""A `by_level` for a split that lists every level up to its last, so that none is searched for."""
+
 
 @inline
 def branch_of(node: Any, keys: Array, targets: Array, value: float) -> Any:
     """Return the branch that a value takes at a node, or `SPREAD`."""
     at, count = node["keys_at"] + 0, node["n_keys"] + 0
     branch = node["rest"] + 0
-    if count > 0:
+    if node["by_level"] == INDEXED:
+        listed = value < count
+        branch = choose(listed, targets[unsigned(at + int(choose(listed, value, 0.0)))], branch)
+    elif count > 0:
         while count > 1:
             half = count >> 1
             at += choose(keys[unsigned(at + half - 1)] < value, half, 0)

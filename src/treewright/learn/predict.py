@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treewright.arrays import Array
+from treewright.arrays import Array, offsets, ranges
 from treewright.kernels.matrix import Matrix
-from treewright.kernels.route import blend, descend
-from treewright.model.nodes import Nodes, Term
+from treewright.kernels.route import INDEXED, blend, descend
+from treewright.model.nodes import WEIGHT, Nodes, Term
 from treewright.parallel import each, even_spans
 from treewright.schema import Schema
 
 TOGETHER = 256
+_MANY_ROWS = 4000
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -71,12 +72,31 @@ class Arrivals(NamedTuple):
         return chosen
 
 
+def _indexed(nodes: Nodes, rows: int) -> tuple[Array, Array, Array]:
+    """Return a tree's arrays, with an index of the levels at splits that enough rows will reach."""
+    records, keys, targets = nodes.records, nodes.keys, nodes.targets
+    if rows < max(_MANY_ROWS, 4 * len(nodes)) or not len(at := records["by_level"].nonzero()[0]):
+        return records, keys, targets
+    sizes = keys[records["keys_at"][at] + records["n_keys"][at] - 1].astype(np.int64) + 1
+    busy = sizes * nodes.stats[0, WEIGHT] <= 16 * rows * nodes.stats[at, WEIGHT]
+    if not busy.any():
+        return records, keys, targets
+    at, sizes, records = at[busy], sizes[busy], records.copy()
+    own, starts = records[at], offsets(sizes)[:-1]
+    listed, index = ranges(own["keys_at"], own["n_keys"]), own["rest"].repeat(sizes)
+    index[starts.repeat(own["n_keys"]) + keys[listed].astype(np.int64)] = targets[listed]
+    own["by_level"], own["keys_at"], own["n_keys"] = INDEXED, len(targets) + starts, sizes
+    records[at], targets = own, np.concatenate([targets, index])
+    records.flags.writeable = targets.flags.writeable = False  # as the kernels were compiled for
+    return records, keys, targets
+
+
 def route(
     nodes: Nodes, matrix: Matrix, threads: int, rows: Array | None = None, root: int = 0
 ) -> Arrivals:
     """Send some rows of a table, or all, down a tree."""
-    tree, layout = (nodes.records, nodes.keys, nodes.targets), matrix.layout
     sent = np.arange(matrix.n_rows, dtype=np.uint32) if rows is None else rows
+    tree, layout = _indexed(nodes, len(sent)), matrix.layout
     leaves = np.empty(len(sent), np.int64)
 
     def walk(span: slice) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
+from treewright.kernels.divide import send
 from treewright.kernels.matrix import Matrix
 from treewright.learn.appraise import cell_stats
-from treewright.learn.predict import route
 from treewright.model.condition import Or, columns_of
 from treewright.model.nodes import WEIGHT, Nodes, Remark
 from treewright.model.outline import Outline
@@ -85,7 +85,9 @@ class Tester:
         stump, rows = self._stumps[condition], self.rows if among is None else self.rows[among]
         if isinstance(stump, bool):
             return np.full(len(rows), stump)
-        return np.asarray(route(stump, self._matrix, 1, rows).leaves == 1)
+        branches = np.empty(len(rows), np.int32)
+        send(stump.records[0], stump.keys, stump.targets, self._matrix.layout, rows, branches)
+        return np.asarray(branches == 0)
 
     def covered(self, conditions: Path) -> Array:
         """Return the positions of the rows in which all of some conditions hold."""

@@ -7,7 +7,7 @@ of confidence, and those are kept that, with a default, describe the rows in the
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -38,7 +38,8 @@ class _Rows:
 
     def __init__(self, data: Dataset, confidence: float) -> None:
         self.data, self.y, self.confidence = data, data.codes, confidence
-        self.holds = cache(Tester(data.schema, data.matrix, data.pieces.rows).holds)
+        self.tester = Tester(data.schema, data.matrix, data.pieces.rows)
+        self.tried = cache(lambda condition: _Tried(condition, self))
         self.weight = data.pieces.weight
         if data.schema.target.costs:
             self.weight = self.weight * cost_factors(data)[self.y]
@@ -67,36 +68,49 @@ def _loosenings(condition: Or) -> list[Or | None]:
     return options
 
 
-def _generalised(conditions: Path, label: int, rows: _Rows) -> Path:
-    """Loosen one condition at a time, while the pessimistic error does not rise."""
-    kept, wrong = list(conditions), rows.weight * (rows.y != label)
-    failed = np.zeros(len(wrong), np.int16)
-    for condition in kept:
-        failed += ~rows.holds(condition)
+class _Tried:
+    """A condition, the rows that fail it, and the ways to ask less."""
+
+    def __init__(self, condition: Or, rows: _Rows) -> None:
+        self.condition, self._rows, self.fails = condition, rows, ~rows.tester.holds(condition)
+
+    @cached_property
+    def looser(self) -> "list[_Tried | None]":
+        return [self._rows.tried(new) if new else None for new in _loosenings(self.condition)]
+
+
+def _generalised(conditions: Path, label: int, rows: _Rows) -> tuple[Path, Array]:
+    """Loosen one condition at a time, while the pessimistic error does not rise.
+
+    With the conditions come the rows that they cover.
+    """
+    kept, failed = list(map(rows.tried, conditions)), np.zeros(len(rows.y), np.int16)
+    for old in kept:
+        failed += old.fails
     while kept:
-        covered, near = np.flatnonzero(failed == 0), np.flatnonzero(failed == 1)
-        moves = [(place, new) for place, old in enumerate(kept) for new in _loosenings(old)]
-        gained = np.array(
-            [
-                ~rows.holds(kept[p])[near] & (new is None or rows.holds(new)[near])
-                for p, new in moves
-            ]
+        near = np.flatnonzero(failed <= 1)
+        weight, covered = rows.weight[near], failed[near] == 0
+        moves = [(place, new) for place, old in enumerate(kept) for new in old.looser]
+        freed = [old.fails[near] for old in kept]
+        gained = [freed[p] if new is None else freed[p] > new.fails[near] for p, new in moves]
+        amounts = (
+            np.array([*gained, covered]) @ np.array([weight * (rows.y[near] != label), weight]).T
         )
-        errors = wrong[covered].sum() + np.append(gained @ wrong[near], 0)
-        weights = rows.weight[covered].sum() + np.append(gained @ rows.weight[near], 0)
-        bounds = rows.pessimism(errors, weights)
+        amounts[:-1] += amounts[-1]
+        bounds = rows.pessimism(*amounts.T)
         # Letting blanks in makes a rule longer, so it has to help.
         bounds[:-1] += [
-            1e-9 if new and len(new.parts) > len(kept[p].parts) else -1e-12 for p, new in moves
+            1e-9 if new and len(new.condition.parts) > len(kept[p].condition.parts) else -1e-12
+            for p, new in moves
         ]
         if (best := int(bounds.argmin())) == len(moves):
             break
         place, new = moves[best]
-        failed -= ~rows.holds(kept[place])
+        failed -= kept[place].fails
         if new is not None:
-            failed += ~rows.holds(new)
+            failed += new.fails
         kept[place : place + 1] = [] if new is None else [new]
-    return tuple(kept)
+    return tuple(own.condition for own in kept), failed == 0
 
 
 def _bits(conditions: Path, rows: _Rows) -> float:
@@ -118,6 +132,10 @@ class _Selection:
 
     def __init__(self, covers: Array, labels: Array, bits: Array, rows: _Rows) -> None:
         self.covers, self.bits, self.rows, self.labels = covers, bits * _THEORY, rows, labels
+        self._by_row = np.zeros((len(rows.y), len(covers) + 1), bool)
+        """The rules that cover each row. The default is the last."""
+        for rule, cover in enumerate([*covers, slice(None)]):
+            self._by_row[:, rule][cover] = True
         self.total, self.other_classes = float(rows.weight.sum()), max(rows.data.width - 2, 1)
 
     def _exceptions(self, errors: float) -> float:
@@ -134,17 +152,16 @@ class _Selection:
     def best(self, default: int) -> tuple[float, Array]:
         """Drop or restore one rule at a time while that saves bits. Return bits and rules."""
         covers, (y, weight), count = self.covers, (self.rows.y, self.rows.weight), len(self.covers)
-        labels, used = np.append(self.labels, default), np.ones(count, bool)
-        first = np.where(covers.any(axis=0), covers.argmax(axis=0), count)
+        labels, used = np.append(self.labels, default), np.ones(count + 1, bool)
+        first = self._by_row.argmax(axis=1)
         errors, changed = float(weight @ (labels[first] != y)), True
         while changed:
             changed = False
             for rule in range(count - 1, -1, -1):
                 if used[rule]:
                     own = np.flatnonzero(first == rule)
-                    later = np.flatnonzero(used[rule + 1 :]) + rule + 1
-                    backing = np.vstack([covers[np.ix_(later, own)], np.ones(len(own), bool)])
-                    after = np.append(later, count)[backing.argmax(axis=0)]
+                    backing = self._by_row[own, rule + 1 :] & used[rule + 1 :]
+                    after = rule + 1 + backing.argmax(axis=1)
                 else:
                     own = np.flatnonzero(covers[rule] & (first > rule))
                     after = np.full(len(own), rule)
@@ -159,7 +176,7 @@ class _Selection:
                         errors + more,
                         True,
                     )
-        return self._exceptions(errors) + float(self.bits @ used), used
+        return self._exceptions(errors) + float(self.bits @ used[:-1]), used[:-1]
 
 
 def simplified(rules: Sequence[Rule], data: Dataset, confidence: float, seed: int) -> list[Rule]:
@@ -179,9 +196,8 @@ def simplified(rules: Sequence[Rule], data: Dataset, confidence: float, seed: in
         conditions, label = tuple(map(as_met, rule.conditions)), int(rule.decision)
         if not all(condition.parts for condition in conditions):
             continue
-        conditions = _generalised(conditions, label, rows)
+        conditions, cover = _generalised(conditions, label, rows)
         if conditions and frozenset(conditions) not in found:
-            cover = np.logical_and.reduce([rows.holds(condition) for condition in conditions])
             counts = np.bincount(rows.y[cover], rows.weight[cover], data.width - 1)
             if counts.any() and counts.argmax() == label:
                 sureness = (counts[label] + 1) / (counts.sum() + 2)

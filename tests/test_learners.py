@@ -266,21 +266,22 @@ def test_m5s_printed_equations_are_its_predictions(missing):
     assert pickle.loads(pickle.dumps(tree)) == tree
     new, text = random_table(9, 100, levels=6, blanks=0.3)[0], str(tree)
     stand_ins = dict(re.findall(r"[:;] ([^:;]+) as (\S+\d|\d)", text.splitlines()[-1]))
-    assert len(stand_ins) == len(tree.nodes.terms) > 2
+    assert stand_ins.keys() <= {"real", "whole"}
+    assert "level[" in text
 
     def term(name, row):
-        levels = re.findall(r"v\d+", name)
-        value = row["level" if levels else name]
-        if value is None or value == "v005":
-            return float(stand_ins[name])
-        return value in levels if levels else value
+        if name.startswith("level"):
+            listed = [part.split(": ") for part in name[6:-1].split("; ")]
+            amounts = {level: n for levels, n in listed for level in levels.split(", ")}
+            return amounts.get(row["level"], amounts["blank or unlisted"])
+        return stand_ins[name] if row[name] is None else row[name]
 
     parts, expected = oracle.reach(tree, new)[0], np.zeros(100)
     for node, equation in tree.to_table().drop_nulls("leaf").select("node", "prediction").rows():
         assert f"→ {equation}  (" in text
         for i, row in enumerate(new.to_dicts()):
             numbers = re.sub(
-                r"\[.*?\]|real|whole", lambda m, row=row: f"({term(m[0], row)})", equation
+                r"level\[.*?\]|real|whole", lambda m, row=row: f"({term(m[0], row)})", equation
             )
             expected[i] += parts[node][i] * eval(numbers.replace("×", "*"))
     assert tree.predict(new) == pytest.approx(expected)

@@ -34,10 +34,13 @@ export const rate = (tree: TreeFacts, value: Maybe, digits = 1) =>
   tree.positive === null ? number(value) : percent(value, digits);
 
 /** For where there is room for only five characters. */
-export const shortRate = (tree: TreeFacts, value: Maybe, digits = 1) =>
-  tree.positive === null && value != null && Math.abs(value) >= 1e4 && Math.abs(value) < 1e12
+export const short = (value: Maybe) =>
+  value != null && Math.abs(value) >= 1e4 && Math.abs(value) < 1e12
     ? compacts.format(value)
-    : rate(tree, value, digits);
+    : number(value);
+
+export const shortRate = (tree: TreeFacts, value: Maybe, digits = 1) =>
+  tree.positive === null ? short(value) : percent(value, digits);
 
 export const rateName = (tree: TreeFacts) =>
   tree.positive === null ? "mean" : tree.classes[tree.positive];

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Literal, TypeAlias
 
-from treewright.export.words import amount, equation, label, printable, quoted, term_words, words
+from treewright.export.words import amount, equation, label, printable, quoted, words
 from treewright.model.condition import InPolygon, InSet, Interval, IsBlank, NotInSet, Or
 from treewright.model.nodes import MEAN, SQUARES, WEIGHT, Nodes, Remark
 from treewright.model.outline import Outline
@@ -54,9 +54,11 @@ def rounded(value: float, spread: float) -> str:
 
 
 def spread_of(nodes: Nodes) -> float:
-    """Return how far apart the means of a tree's nodes are."""
+    """Return how far apart the means of a tree's nodes are, or else its rows."""
     means = nodes.stats[nodes.stats[:, WEIGHT] > 0, MEAN].tolist() or [0.0]
-    return float(max(means) - min(means))
+    return float(max(means) - min(means)) or math.sqrt(
+        nodes.stats[0, -1] / (nodes.stats[0, WEIGHT] or 1)
+    )
 
 
 def _figures(nodes: Nodes, node: int, chosen: int | None, spread: float) -> str:
@@ -109,11 +111,9 @@ def notes(nodes: Nodes, schema: Schema, marks: set[str]) -> Iterator[str]:
     if schema.directions is not None:
         names = ", ".join(quoted(column.name) for column in schema.columns if column.monotone)
         yield f"Predictions are held monotone in {names}, so they may differ from the counts."
-    if nodes.terms:
-        stand_ins = (
-            f"{term_words(term, schema)} as {level_of(term.blank)}" for term in nodes.terms
-        )
-        yield f"In the equations, a blank or unseen value counts: {'; '.join(stand_ins)}."
+    if numbers := [term for term in nodes.terms if not term.levels]:
+        stand_ins = (f"{quoted(schema.names[t.column])} as {level_of(t.blank)}" for t in numbers)
+        yield f"In the equations, a blank counts: {'; '.join(stand_ins)}."
 
 
 def lines(nodes: Nodes, schema: Schema, max_depth: int | None = None) -> Iterator[Line]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
+from decimal import Decimal
 from functools import lru_cache
 
 from treewright.model.condition import (
@@ -79,17 +80,29 @@ def name_of(subject: Subject) -> str:
 
 
 def equation(values: list[float], terms: Sequence[Term], schema: Schema) -> str:
-    """Return a leaf's equation. A condition in brackets counts 1 if it holds and 0 if not."""
-    pairs = zip(values[1:], terms, strict=True)
-    named = [(weight, term_words(term, schema)) for weight, term in pairs if weight]
-    return weighted_sum([(values[0], ""), *named])
+    """Return a leaf's equation. The terms of a column of levels become one list of amounts."""
+    numbers, listed = [(values[0], "")], dict[int, list[tuple[Decimal, Term]]]()
+    for weight, term in zip(values[1:], terms, strict=True):
+        if weight and term.levels:
+            listed.setdefault(term.column, []).append((Decimal(repr(weight)), term))
+        elif weight:
+            numbers.append((weight, quoted(schema.columns[term.column].name)))
+    lists = [(1.0, _amounts(schema.columns[column], own)) for column, own in listed.items()]
+    return weighted_sum(numbers + lists)
 
 
-def term_words(term: Term, schema: Schema) -> str:
-    """Return a term of an equation."""
-    column = schema.columns[term.column]
-    levels = tuple(column.levels[code] for code in term.levels)
-    return f"[{words(InSet(column, levels))}]" if levels else quoted(column.name)
+def _amounts(column: Column, terms: list[tuple[Decimal, Term]]) -> str:
+    """Say what each level adds. Sums are taken in decimal, so they gain no stray digits."""
+    amounts, groups = [Decimal()] * len(column.levels), dict[Decimal, list[str]]()
+    for weight, term in terms:
+        for code in term.levels:
+            amounts[code] += weight
+    for level, added in zip(column.levels, amounts, strict=True):
+        groups.setdefault(added, []).append(quoted(level))
+    blank = sum(weight * Decimal(repr(term.blank)) for weight, term in terms)
+    parts = [(", ".join(groups[added]), float(added)) for added in sorted(groups)]
+    parts.append(("blank or unlisted", float(blank)))
+    return f"{quoted(column.name)}[{'; '.join(f'{who}: {level_of(n)}' for who, n in parts)}]"
 
 
 def bound(column: Subject, value: float) -> str:

@@ -1,6 +1,6 @@
 import { scaleLinear, scaleLog } from "d3-scale";
 import { line } from "d3-shape";
-import { counted, number, percent } from "../format";
+import { counted, number, percent, short } from "../format";
 import { useBench } from "../hooks";
 import { Axes, type Tick, ticksOf } from "../parts/Axes";
 import type { SetScore } from "../types";
@@ -88,7 +88,7 @@ export function Sizes({ sizes }: { sizes: Size[] }) {
   const held = sizes[0].error !== undefined;
   return (
     <svg viewBox={`0 0 ${WIDE} ${HIGH}`} role="group" aria-label="Error against size">
-      <Axes x={x} y={y} xTicks={xTicks} yTicks={ticksOf(y, 4, shown)} />
+      <Axes x={x} y={y} xTicks={xTicks} yTicks={ticksOf(y, 4, shown === number ? short : shown)} />
       <path class="series training" d={series("training_error")} />
       {held && <path class="series holdout" d={series("error")} />}
       {sizes.map((size, i) => {

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { CRITERIA, count, number, percent, shortRate } from "../format";
+import { CRITERIA, count, number, percent, short, shortRate } from "../format";
 import { useBench, useQuery } from "../hooks";
 import { Bar } from "../parts/Bar";
 import { Answered, Button, Check, Select } from "../parts/controls";
@@ -96,7 +96,7 @@ export function Candidates({ work, node, settings, setSettings, setHovered, pick
             <i style={{ width: `${(100 * offer.score) / (top || 1)}%` }} />
           </span>
           <span class="score" title={allScores(offer)}>
-            {offer.score < 1 && tree.classes.length ? offer.score.toFixed(4) : number(offer.score)}
+            {offer.score < 1 && tree.classes.length ? offer.score.toFixed(4) : short(offer.score)}
           </span>
         </span>
         <span class="line soft">

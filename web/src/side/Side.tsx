@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { count, counted, number, percent, rate, rateName } from "../format";
+import { count, counted, percent, rate, rateName, short } from "../format";
 import { useBench, useQuery } from "../hooks";
 import { Bar, commonest, Swatch } from "../parts/Bar";
 import { Answered, Button, Tabs } from "../parts/controls";
@@ -60,7 +60,7 @@ function Heading({ node }: { node: Details }) {
         {Object.entries(node.impurity).map(([name, value]) => (
           <div key={name}>
             <dt>{name}</dt>
-            <dd>{tree.positive === null ? number(value) : (value?.toFixed(3) ?? "–")}</dd>
+            <dd>{tree.positive === null ? short(value) : (value?.toFixed(3) ?? "–")}</dd>
           </div>
         ))}
       </dl>

@@ -61,7 +61,10 @@ export function useCamera(layout: Layout, selected: Placed, embedded: boolean, f
       // The selected node stays where it is while the tree changes around it.
       place(view.x + (before.x - selected.x) * view.k, view.y, view.k);
     } else if (fitting >= LEGIBLE) fit();
-    else focus(selected, 0.5);
+    else {
+      const reach = Math.max(0, ...selected.children.map(({ x }) => Math.abs(x - selected.x)));
+      focus(selected, Math.max(Math.min(width / (2 * reach + WIDTH), 0.5), LEGIBLE));
+    }
   }, [selected, width, height]);
 
   const byHand =

@@ -10,6 +10,7 @@ from tables import plain, random_table
 
 import treewright as tw
 from treewright.data.encode import encode
+from treewright.ensemble.fit import fit_model
 from treewright.evaluation import trials
 from treewright.settings import ClassSettings
 
@@ -110,14 +111,15 @@ def test_noise_scores_as_chance(method, settings):
 
 
 @pytest.mark.parametrize("method", trials.METHODS)
-def test_no_fold_trains_on_its_test_rows(monkeypatch, method):
+def test_no_fold_trains_on_its_test_rows(method):
     data, fitted = encode(*noise(30), None, ClassSettings()), []
-    real = trials.fit_model
-    monkeypatch.setattr(
-        trials, "fit_model", lambda rows, settings: fitted.append(rows) or real(rows, settings)
-    )
+
+    def learn(rows, settings):
+        fitted.append(rows)
+        return fit_model(rows, settings)
+
     folds = trials.folds_of(data, trials.Design(method, folds=3, repeats=2))
-    trials.run(data, ClassSettings(algorithm="cart"), folds, 1)
+    trials.run(learn, data, ClassSettings(algorithm="cart"), folds, 1)
     for fold, rows in zip(folds, fitted, strict=True):
         assert sorted([*set(rows.pieces.rows), *fold.test]) == list(range(30))
 
@@ -192,3 +194,21 @@ def test_the_baseline_ignores_class_weights_and_all_models_share_the_costs():
 
 def test_leave_one_out_gives_no_auc():
     assert tw.evaluate(plain(max_depth=0), *noise(30), method="loo").auc is None
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        tw.RuleClassifier(conflicts="vote"),
+        tw.DisjunctClassifier(generations=3),
+        tw.FuzzyTreeClassifier(max_iter=5),
+    ],
+)
+def test_rules_and_hybrids_are_scored_as_they_predict(model):
+    table = tw.example("credit")
+    X, y = table.drop("class"), table["class"]
+    result = tw.evaluate(model, X[:700], y[:700], test=(X[700:], y[700:]))
+    assert not hasattr(model, "tree_")
+    both = tw.evaluate([tw.TreeClassifier(), model], X, y, folds=2)
+    assert 0.6 < both.models[1].accuracy < both.models[1].training
+    assert result.accuracy == pytest.approx(model.fit(X[:700], y[:700]).score(X[700:], y[700:]))

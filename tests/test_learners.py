@@ -3,6 +3,7 @@
 import itertools
 import pickle
 import re
+import warnings
 
 import numpy as np
 import oracle
@@ -320,3 +321,15 @@ def test_m5_gives_one_equation_for_a_line_and_follows_a_trend_in_dates():
     assert "y → -10 + x  (" in str(tw.TreeRegressor(algorithm="m5").fit({"x": y + 10}, y).tree_)
     days = pd.DataFrame({"day": pd.date_range("2020", periods=100)})
     assert tw.TreeRegressor(algorithm="m5").fit(days, y).score(days, y) > 0.99
+
+
+@pytest.mark.parametrize("missing", POLICIES)
+@pytest.mark.parametrize("algorithm", ["cart", "id3"])
+def test_many_rows_at_once_go_where_few_do(algorithm, missing):
+    table, y, w = random_table(3, 600, levels=30)
+    model = tw.TreeClassifier(algorithm=algorithm, missing=missing, pruning="none", max_depth=4)
+    tree, new = model.fit(table, y, w).tree_, random_table(4, 6000, levels=40, blanks=0.2)[0]
+    assert tree.nodes.records["by_level"].any()
+    with warnings.catch_warnings(action="ignore"):
+        parts = [tree.predict_table(part) for part in new.iter_slices(1000)]
+        assert tree.predict_table(new).equals(pl.concat(parts))

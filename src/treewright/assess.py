@@ -1,10 +1,14 @@
 """`evaluate`: honest scores for estimators and for finished trees."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import Any, TypeAlias, cast
 
+from treewright.data.dataset import Dataset
 from treewright.data.encode import encode_like
+from treewright.data.whole import needs_all_rows
 from treewright.distributed.door import encode_anywhere
+from treewright.ensemble.fit import fit_model
 from treewright.ensemble_settings import HybridSettings
 from treewright.errors import SettingError
 from treewright.evaluation.compare import (
@@ -16,11 +20,19 @@ from treewright.evaluation.compare import (
     on_test_rows,
 )
 from treewright.evaluation.report import Evaluation
-from treewright.evaluation.trials import Design, plain_settings
+from treewright.evaluation.trials import Design, Other, plain_settings
 from treewright.fitted import Fitted
+from treewright.parallel import is_spread
 from treewright.settings import ClassSettings, RuleSettings, Settings, check
 
 Model: TypeAlias = Settings | Fitted[Any]
+
+
+def _other(data: Dataset, estimator: Any) -> Other:
+    """Fit a copy of an estimator of rules, or of a hybrid."""
+    fitted = replace(estimator)
+    fitted._learn(data, fitted)
+    return cast(Other, fitted._as_other())
 
 
 def _named(models: Model | Sequence[Model] | Mapping[str, Model]) -> dict[str, Model]:
@@ -30,11 +42,13 @@ def _named(models: Model | Sequence[Model] | Mapping[str, Model]) -> dict[str, M
         named = {}
         listed: Any = models if isinstance(models, list | tuple) else [models]
         for place, model in enumerate(listed, 1):
-            name = (
-                name_of(plain_settings(model))
-                if isinstance(model, Settings)
-                else type(model).__name__.lower()
-            )
+            name = type(model).__name__.lower()
+            if isinstance(model, RuleSettings | HybridSettings):
+                name = (
+                    "rules" if isinstance(model, RuleSettings) else name.removesuffix("classifier")
+                )
+            elif isinstance(model, Settings):
+                name = name_of(plain_settings(model))
             named[f"{name} ({place})" if name in named else name] = model
     kinds = {
         (
@@ -43,11 +57,6 @@ def _named(models: Model | Sequence[Model] | Mapping[str, Model]) -> dict[str, M
         )
         for m in named.values()
     }
-    if any(isinstance(model, RuleSettings | HybridSettings) for model in named.values()):
-        raise SettingError(
-            "evaluate scores trees and ensembles. "
-            "For rules and hybrids, use scikit-learn's cross_validate."
-        )
     if len(kinds) != 1 or not all(isinstance(model, Settings | Fitted) for model in named.values()):
         raise SettingError(
             "evaluate takes an estimator, a Tree or an Ensemble, or a list or dict of "
@@ -92,9 +101,13 @@ def evaluate(
             given = encode_like(model.schema, model._model.columns, X, y, sample_weight)
             finished[name] = Finished(model._model, given)
             continue
-        settings = plain_settings(model)
-        check(settings)
-        candidates[name] = Candidate(encode_anywhere(X, y, sample_weight, settings), settings)
+        check(model)
+        other = isinstance(model, RuleSettings | HybridSettings)
+        if other and is_spread(X):
+            raise needs_all_rows(type(model).__name__, "Use TreeClassifier or TreeRegressor")
+        settings = model if other else plain_settings(model)
+        data = encode_anywhere(X, y, sample_weight, settings)
+        candidates[name] = Candidate(data, settings, None, _other if other else fit_model)
     if candidates and test is None:
         return by_resampling(candidates, design, positive, n_jobs)
     if finished and test is not None:

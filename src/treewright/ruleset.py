@@ -21,9 +21,8 @@ from treewright.evaluation.trials import plain_settings
 from treewright.export.sentences import sentence
 from treewright.export.words import figure
 from treewright.files import PathLike, contents, text_of, written
-from treewright.learn.appraise import cell_stats, pooled
 from treewright.learn.predict import route
-from treewright.learn.recount import recount
+from treewright.learn.recount import recount, root_stats
 from treewright.learn.weights import with_class_weights
 from treewright.model.nodes import MEAN
 from treewright.parallel import thread_count
@@ -101,7 +100,7 @@ class Rules(Sequence[str]):
 
     @staticmethod
     def _counted(rules: Sequence[Rule], conflicts: str, data: Dataset) -> "Rules":
-        total = cell_stats(np.zeros(len(data), np.int64), 1, data)[0].tolist()
+        total = root_stats(data).tolist()
         return Rules(counted_on(rules, conflicts, data), data.schema, total, conflicts)
 
     @staticmethod
@@ -111,9 +110,7 @@ class Rules(Sequence[str]):
             counted = counted_on([*rules, Rule((), 0)], "order", data)
             stats = np.array([counted[-1].stats])
             if not stats[0, 0]:
-                stats = pooled(
-                    cell_stats(np.zeros(len(data), np.int64), 1, data)[None], data.classify
-                )
+                stats = root_stats(data)[None]
             target = data.schema.target
             default = Rule(
                 (),
@@ -216,7 +213,7 @@ class Rules(Sequence[str]):
         firing = self._firing(Tester(data.schema, data.matrix, data.pieces.rows))
         (agreed, conflict), (rows, y, weight) = self._statuses(firing), data.pieces
         if self._tree is None:
-            predicted = np.array([rule.decision for rule in self._rules])[firing.decider]
+            predicted = self._decisions(firing)
         else:
             predicted = route(self._tree.nodes, data.matrix, 1, rows).predictions(self.schema)
         mean = float(
@@ -233,8 +230,11 @@ class Rules(Sequence[str]):
             encode_like(self.schema, tested_by(self._rules, self.schema), X, y, sample_weight)
         )
 
+    def _decisions(self, firing: Firing) -> Array:
+        return np.array([rule.decision for rule in self._rules])[firing.decider]
+
     def _predicted(self, firing: Firing) -> Array:
-        decisions = np.array([rule.decision for rule in self._rules])[firing.decider]
+        decisions = self._decisions(firing)
         return (
             self.schema.target.labels[decisions.astype(int)]
             if self.schema.target.classes

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from treewright.arrays import Array
-from treewright.learn.appraise import Appraisal, Counts, pooled
+from treewright.learn.appraise import Appraisal, Counts
+from treewright.learn.recount import pooled
 from treewright.model.nodes import MEAN, SQUARES, WEIGHT
 from treewright.schema import Target, level_of
 

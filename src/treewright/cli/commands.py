@@ -76,15 +76,18 @@ def fit(
 ) -> None:
     """Learn a tree from a table, and print it with a held-out score."""
     from treewright.cli.display import print_model, summary
-    from treewright.cli.inputs import job_anywhere
+    from treewright.cli.inputs import Asked
     from treewright.ensembles import learned
     from treewright.evaluation.compare import quick
     from treewright.model.file import HELD_OUT
     from treewright.tree import Tree
 
     check_output(output, data)
-    job = job_anywhere(data, example, target, task, weight, drop or [], chosen, reading)
-    rows, settings, _ = candidate = job.candidate(chosen)
+    job = Asked(data, example, target, task, weight, drop).read_anywhere(
+        chosen.get("kinds"), reading
+    )
+    candidate = job.candidate(chosen)
+    rows, settings = candidate.data, candidate.settings
     with terminal.working("Growing"):
         model = learned(rows, settings)
     if output is not None:
@@ -158,7 +161,7 @@ def evaluate(
     reading: dict[str, Any],
 ) -> None:
     """Score settings on held-out rows, or a saved tree on a table."""
-    from treewright.cli.inputs import job_anywhere, read_rows
+    from treewright.cli.inputs import Asked, read_rows
     from treewright.data.encode import encode_like
     from treewright.ensembles import load
     from treewright.evaluation import compare as comparing
@@ -186,7 +189,9 @@ def evaluate(
         raise SettingError("A saved tree needs rows to be scored on. Give MODEL DATA.")
     else:
         design = Design(method, folds, repeats, holdout, chosen.get("random_state", 0))
-        job = job_anywhere(data, example, target, task, weight, drop or [], chosen, reading)
+        job = Asked(data, example, target, task, weight, drop).read_anywhere(
+            chosen.get("kinds"), reading
+        )
         listed = [job.candidate(compared(chosen, text)) for text in ["", *(compare or [])]]
         candidates = {comparing.name_of(candidate.settings): candidate for candidate in listed}
         with terminal.working("Scoring"):

@@ -159,7 +159,7 @@ def rules(
 ) -> None:
     """Print a tree's rules, learn pruned rules from a table, or score typed rules."""
     from treewright.cli.display import print_rules
-    from treewright.cli.inputs import read_job
+    from treewright.cli.inputs import Asked
     from treewright.ruleset import Rules, learn_rules, read_rules
     from treewright.settings import RuleSettings, check
 
@@ -176,7 +176,7 @@ def rules(
     if first and first.suffix.lower() == ".json":
         found, rows = _rules_of(first, data, example, target, weight, prune, conflicts, reading)
     else:
-        job = read_job(data, example, target, task, weight, drop or [], chosen, reading)
+        job = Asked(data, example, target, task, weight, drop).read(chosen.get("kinds"), reading)
         rows, encoded = (job.X, job.y, job.weights), job.candidate(chosen).data
         if first is None:
             check(settings := RuleSettings(**chosen, conflicts=conflicts))

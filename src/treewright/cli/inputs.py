@@ -41,6 +41,20 @@ class Job(NamedTuple):
         return Candidate(encode(self.X, self.y, self.weights, settings), settings)
 
 
+class SpreadJob(NamedTuple):
+    """The same, of a table on a cluster."""
+
+    name: str
+    spread: "Spread"
+    classify: bool
+
+    def candidate(self, chosen: dict[str, Any]) -> Candidate:
+        """Encode the table for some settings."""
+        settings, spread = settings_from(chosen, self.classify), self.spread
+        names = [name for name in spread.names if name not in (spread.target, spread.weight)]
+        return Candidate(spread.encoded(names, settings), settings)
+
+
 def _column(table: pl.DataFrame, name: str) -> pl.Series:
     if (name := closest(name, table.columns)) not in table.columns:
         raise DataError(not_among("column", name, table.columns))
@@ -92,73 +106,51 @@ def read_rows(
     )
 
 
-def read_job(
-    path: Path | None,
-    example_name: str | None,
-    target: str | None,
-    task: str | None,
-    weight: str | None,
-    drop: list[str],
-    chosen: dict[str, Any],
-    reading: dict[str, Any],
-) -> Job:
-    """Read what the user pointed at."""
-    if path is not None and example_name is None:
-        options = reading_of(with_text(reading, chosen.get("kinds"), drop))
-        name, (table, notes) = (
-            "standard input" if str(path) == "-" else path.name,
-            load_table(path, options),
-        )
-    elif example_name is not None and path is None:
-        name, table, notes = example_name, example(example_name), []
-        target = target or EXAMPLES[example_name].target
-    else:
-        raise SettingError(f"Give either a data file or --example with one of {listing(EXAMPLES)}.")
-    target = required_target(target, table.columns)
-    set_aside = [_column(table, c).name for c in (target, *([weight] if weight else []), *drop)]
-    kept = [column for column in table.columns if column not in set_aside]
-    if not kept:
-        raise DataError(f"{name!r} has no column to predict {target!r} from. Add one.")
-    if not table.height:
-        raise DataError(f"{name!r} has names but no rows. A tree needs at least one.")
-    for note in notes:
-        terminal.complain("note", note)
-    y = _column(table, target)
-    classify = _classifies(task, from_polars(y))
-    return Job(name, table[kept], y, _column(table, weight) if weight else None, classify)
+class Asked(NamedTuple):
+    """The table that the user pointed at, and the parts of its columns."""
 
+    path: Path | None
+    example: str | None
+    target: str | None
+    task: str | None
+    weight: str | None
+    drop: list[str] | None
 
-class SpreadJob(NamedTuple):
-    """The same, of a table on a cluster."""
+    def read(self, kinds: Any, reading: dict[str, Any]) -> Job:
+        """Read the table."""
+        path, example_name, target, task, weight, _ = self
+        drop = self.drop or []
+        if path is not None and example_name is None:
+            name = "standard input" if str(path) == "-" else path.name
+            table, notes = load_table(path, reading_of(with_text(reading, kinds, drop)))
+        elif example_name is not None and path is None:
+            name, table, notes = example_name, example(example_name), []
+            target = target or EXAMPLES[example_name].target
+        else:
+            raise SettingError(
+                f"Give either a data file or --example with one of {listing(EXAMPLES)}."
+            )
+        target = required_target(target, table.columns)
+        set_aside = [_column(table, c).name for c in (target, *([weight] if weight else []), *drop)]
+        kept = [column for column in table.columns if column not in set_aside]
+        if not kept:
+            raise DataError(f"{name!r} has no column to predict {target!r} from. Add one.")
+        if not table.height:
+            raise DataError(f"{name!r} has names but no rows. A tree needs at least one.")
+        for note in notes:
+            terminal.complain("note", note)
+        y = _column(table, target)
+        classify = _classifies(task, from_polars(y))
+        return Job(name, table[kept], y, _column(table, weight) if weight else None, classify)
 
-    name: str
-    spread: "Spread"
-    classify: bool
+    def read_anywhere(self, kinds: Any, reading: dict[str, Any]) -> Job | SpreadJob:
+        """Read the table, on the cluster if there is one."""
+        if self.path is None or not cluster.in_use.get():
+            return self.read(kinds, reading)
+        from treewright.distributed.table import Spread  # noqa: PLC0415
 
-    def candidate(self, chosen: dict[str, Any]) -> Candidate:
-        """Encode the table for some settings."""
-        settings, spread = settings_from(chosen, self.classify), self.spread
-        names = [name for name in spread.names if name not in (spread.target, spread.weight)]
-        return Candidate(spread.encoded(names, settings), settings)
-
-
-def job_anywhere(
-    path: Path | None,
-    example_name: str | None,
-    target: str | None,
-    task: str | None,
-    weight: str | None,
-    drop: list[str],
-    chosen: dict[str, Any],
-    reading: dict[str, Any],
-) -> Job | SpreadJob:
-    """Read what the user pointed at, on the cluster if there is one."""
-    if path is None or not cluster.in_use.get():
-        return read_job(path, example_name, target, task, weight, drop, chosen, reading)
-    from treewright.distributed.table import Spread  # noqa: PLC0415
-
-    table = cluster.table_at(path, chosen.get("kinds"), drop, reading)
-    target = closest(required_target(target, table.columns), list(table.columns))
-    with terminal.working("Reading"):
-        spread = Spread(table, target, weight, chosen.get("kinds"))
-    return SpreadJob(path.name, spread, _classifies(task, spread.sample[target]))
+        table = cluster.table_at(self.path, kinds, self.drop or [], reading)
+        target = closest(required_target(self.target, table.columns), list(table.columns))
+        with terminal.working("Reading"):
+            spread = Spread(table, target, self.weight, kinds)
+        return SpreadJob(self.path.name, spread, _classifies(self.task, spread.sample[target]))

@@ -39,7 +39,7 @@ def update(
     reading: dict[str, Any],
 ) -> None:
     """Add rows to a tree, and say what changed. The first call starts the tree."""
-    from treewright.cli.inputs import read_job, read_rows
+    from treewright.cli.inputs import Asked, read_rows
     from treewright.incremental import state as states
     from treewright.incremental.changes import changes
     from treewright.incremental.learner import Learner
@@ -63,7 +63,9 @@ def update(
         )
     else:
         chosen = {"algorithm": IncrementalSettings.algorithm} | chosen
-        job = read_job(data, None, target, "classification", weight, drop or [], chosen, reading)
+        job = Asked(data, None, target, "classification", weight, drop).read(
+            chosen.get("kinds"), reading
+        )
         settings = settings_from(chosen, True)
         assert isinstance(settings, ClassSettings)
         learner, X, y, weights = Learner(settings), job.X, job.y, job.weights

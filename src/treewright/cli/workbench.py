@@ -9,7 +9,7 @@ from typing import Any
 from treewright.building.builder import Builder
 from treewright.building.table import Source
 from treewright.cli import cluster, terminal
-from treewright.cli.inputs import read_job, required_target
+from treewright.cli.inputs import Asked, required_target
 from treewright.errors import SettingError
 from treewright.files import existing
 from treewright.workbench.commands import COMMANDS
@@ -84,7 +84,7 @@ def run_course(
         raise SettingError("These options are for a table of your own. Give DATA too.")
     tables = Tables()
     if path is not None:
-        job = read_job(path, None, target, "classification", None, drop, {}, reading)
+        job = Asked(path, None, target, "classification", None, drop).read(None, reading)
         tables = Tables(job.X.with_columns(job.y), job.y.name)
     _serve(Course(tables, fresh), "course", port, browser)
 

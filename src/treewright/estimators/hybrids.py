@@ -13,7 +13,7 @@ from treewright.data.frames import frame_of
 from treewright.data.match import match
 from treewright.ensemble_settings import DisjunctSettings, RefinedSettings
 from treewright.estimators.base import Classifier
-from treewright.evaluation.trials import plain_settings
+from treewright.evaluation.trials import Other, plain_settings
 from treewright.hybrid.descent import refined
 from treewright.hybrid.disjuncts import evolved, small_leaves
 from treewright.hybrid.fuzzy import FuzzyTree
@@ -46,9 +46,25 @@ class _Hybrid(Classifier):
         self._require("tree_")
         return self.tree_
 
-    def _matrix(self, X: Any, columns: list[int]) -> Matrix:
-        threads = thread_count(self.n_jobs)
-        return match(frame_of(X), self._schema, columns, threads, type(self).__name__)
+    @abstractmethod
+    def _columns(self) -> list[int]: ...
+
+    @abstractmethod
+    def _chances(self, matrix: Matrix, rows: Array) -> Array: ...
+
+    def _as_other(self) -> Other:
+        def answer(matrix: Matrix, rows: Array) -> tuple[Array, Array]:
+            chances = self._chances(matrix, rows)
+            return chances, self._schema.target.decide(chances)
+
+        return Other(self._columns(), answer, self.tree_.n_leaves, self.tree_.depth)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Return each row's probability of each of `classes_`."""
+        self._fitted()
+        frame, threads = frame_of(X), thread_count(self.n_jobs)
+        matrix = match(frame, self._schema, self._columns(), threads, type(self).__name__)
+        return self._chances(matrix, np.arange(frame.n_rows, dtype=np.uint32))
 
     def predict(self, X: Any) -> Array:
         """Return each row's class."""
@@ -70,19 +86,17 @@ class DisjunctClassifier(DisjunctSettings, _Hybrid):
             rules = evolved(pool, self, plan_for(own, rows).banned)
             self.rules_ = Rules._counted(rules, "order", pool)
 
-    def predict_proba(self, X: Any) -> Array:
-        """Return each row's probability of each of `classes_`."""
-        tree, rules = self._fitted(), self.rules_
-        if rules is None:
-            return super().predict_proba(X)
-        matrix = self._matrix(
-            X, sorted({*tree.nodes.columns, *tested_by(rules._rules, self._schema)})
-        )
-        arrivals = route(tree.nodes, matrix, thread_count(self.n_jobs))
-        chances, rows = arrivals.values(tree.schema), self._small[arrivals.leaves].nonzero()[0]
-        chances[rows] = rules._chances(
-            rules._firing(Tester(self._schema, matrix, rows.astype(np.uint32)))
-        )
+    def _columns(self) -> list[int]:
+        ruled = tested_by(self.rules_._rules, self._schema) if self.rules_ is not None else []
+        return sorted({*self.tree_.nodes.columns, *ruled})
+
+    def _chances(self, matrix: Matrix, rows: Array) -> Array:
+        arrivals = route(self.tree_.nodes, matrix, thread_count(self.n_jobs), rows)
+        chances, small = arrivals.values(self._schema), self._small[arrivals.leaves]
+        if (rules := self.rules_) is not None:
+            chances[small] = rules._chances(
+                rules._firing(Tester(self._schema, matrix, rows[small]))
+            )
         return chances
 
 
@@ -95,10 +109,11 @@ class _Refined(RefinedSettings, _Hybrid):
         self._fitted()
         return self._soft.steps
 
-    def predict_proba(self, X: Any) -> Array:
-        """Return each row's probability of each of `classes_`."""
-        self._fitted()
-        return self._soft.chances(self._matrix(X, self._soft.columns))
+    def _columns(self) -> list[int]:
+        return self._soft.columns
+
+    def _chances(self, matrix: Matrix, rows: Array) -> Array:
+        return self._soft.chances(matrix, rows)
 
 
 class EntropyNetClassifier(_Refined):

@@ -3,19 +3,22 @@
 from dataclasses import fields
 from typing import Any, Self, cast
 
+import numpy as np
 from sklearn.base import RegressorMixin
 
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.estimators.base import Classifier, Estimator, check_target
+from treewright.evaluation.trials import Other
 from treewright.files import PathLike, replacing
 from treewright.incremental import state
 from treewright.incremental.changes import Change, changes
 from treewright.incremental.learner import Learner
+from treewright.kernels.matrix import Matrix
 from treewright.learn.assemble import importances
 from treewright.learn.plan import criterion_of
 from treewright.learn.search import criterion_code
-from treewright.rules.rule import Firing
+from treewright.rules.rule import Firing, Tester, tested_by
 from treewright.ruleset import Rules, learn_rules
 from treewright.settings import (
     ClassSettings,
@@ -142,6 +145,16 @@ class RuleClassifier(Classifier, RuleSettings, _TreeEstimator):
 
     def _learn(self, data: Dataset, settings: Settings) -> None:
         self.tree_, self.rules_ = learn_rules(data, self)
+
+    def _as_other(self) -> Other:
+        rules = self.rules_
+
+        def answer(matrix: Matrix, rows: Array) -> tuple[Array, Array]:
+            firing = rules._firing(Tester(rules.schema, matrix, rows))
+            return rules._chances(firing), rules._decisions(firing).astype(np.int64)
+
+        longest = max(len(rule.conditions) for rule in rules._rules)
+        return Other(tested_by(rules._rules, rules.schema), answer, len(rules._rules), longest)
 
     def _fire(self, X: Any) -> Firing:
         self._fitted()

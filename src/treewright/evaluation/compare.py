@@ -16,7 +16,7 @@ from treewright.ensemble.fit import fit_model
 from treewright.evaluation.metrics import Outcomes, scores
 from treewright.evaluation.report import Evaluation
 from treewright.evaluation.summed import summed_scores
-from treewright.evaluation.trials import Design, folds_of, run, trial_of
+from treewright.evaluation.trials import Design, Learn, Other, folds_of, run, trial_of
 from treewright.model.committee import Model
 from treewright.parallel import thread_count
 from treewright.settings import Settings, described
@@ -31,12 +31,13 @@ class Candidate(NamedTuple):
     data: Dataset
     settings: Settings
     model: Model | None = None
+    learn: Learn = fit_model
 
 
 class Finished(NamedTuple):
     """A tree, the rows to test it on, and its training rows if they are at hand."""
 
-    model: Model
+    model: Model | Other
     test: Dataset
     training: Dataset | None = None
 
@@ -47,7 +48,7 @@ def name_of(settings: Settings) -> str:
     return " ".join([first, *(f"{name}={value}" for name, value in changed)])
 
 
-def _on_all(model: Model, trained: Dataset, data: Dataset, n_jobs: int | None) -> Outcomes:
+def _on_all(model: Model | Other, trained: Dataset, data: Dataset, n_jobs: int | None) -> Outcomes:
     return Outcomes(
         [trial_of(model, trained, data, np.arange(len(data)), thread_count(n_jobs))], data
     )
@@ -83,7 +84,7 @@ def _resampled_on_cluster(candidates: Mapping[str, Candidate], design: Design) -
         (*ends, design.seed + turn) for turn in range(design.rounds) for ends in pairwise(edges)
     ]
     models = []
-    for name, (data, settings, model) in candidates.items():
+    for name, (data, settings, model, _) in candidates.items():
         trials = []
         for place, lot in enumerate(lots):
             with progress.part(place / len(lots), (place + 1) / len(lots)):
@@ -104,18 +105,18 @@ def by_resampling(
     if next(iter(candidates.values())).data.whole is not None:
         return _resampled_on_cluster(candidates, design)
     folds, outcomes = folds_of(next(iter(candidates.values())).data, design), {}
-    for index, (name, (data, settings, model)) in enumerate(candidates.items()):
+    for index, (name, (data, settings, model, learn)) in enumerate(candidates.items()):
         with progress.watching(None):
-            whole = model or fit_model(data, replace(settings, n_jobs=n_jobs))
+            whole = model or learn(data, replace(settings, n_jobs=n_jobs))
         with progress.part(index / len(candidates), (index + 1) / len(candidates)):
-            held = Outcomes(run(data, settings, folds, n_jobs), data)
+            held = Outcomes(run(learn, data, settings, folds, n_jobs), data)
         outcomes[name] = held, _on_all(whole, data, data, n_jobs)
     return _summarised(outcomes, str(design), design.method == "bootstrap", positive)
 
 
 def fitted_for(candidate: Candidate, X: Any, y: Any, sample_weight: Any = None) -> Finished:
     """Fit a candidate on all its rows, and encode a test table for the tree."""
-    model = fit_model(candidate.data, candidate.settings)
+    model = candidate.learn(candidate.data, candidate.settings)
     test = encode_like(candidate.data.schema, model.columns, X, y, sample_weight)
     return Finished(model, test, candidate.data)
 
@@ -137,6 +138,7 @@ def on_test_rows(
                 None if training is None else (model, training),
             )
             for name, (model, test, training) in trees.items()
+            if not isinstance(model, Other)  # those refuse a cluster before they are fitted
         )
         return Evaluation(first.schema.target.name, method, first.size, models)
     outcomes = {

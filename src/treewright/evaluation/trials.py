@@ -1,8 +1,8 @@
 """Fitting on some rows and predicting others, once for each fold of a method."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,10 +10,10 @@ from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.folds import stratified_folds, stratified_holdout
-from treewright.ensemble.fit import fit_model
 from treewright.ensemble.voting import consult
 from treewright.ensemble_settings import ENSEMBLES, EnsembleSettings
 from treewright.errors import SettingError, counted, listing, warn
+from treewright.kernels.matrix import Matrix
 from treewright.model.committee import Model, trees_of
 from treewright.parallel import SIDE_BY_SIDE, spread, thread_count
 from treewright.schema import Schema, Target
@@ -119,6 +119,19 @@ class Trial(NamedTuple):
     depth: int
 
 
+class Other(NamedTuple):
+    """A model of classes that is neither a tree nor a committee."""
+
+    columns: list[int]
+    answer: Callable[[Matrix, Array], tuple[Array, Array]]
+    """Gives some rows' probabilities, and the positions of their predicted classes."""
+    leaves: int
+    depth: int
+
+
+Learn: TypeAlias = Callable[[Dataset, Settings], Model | Other]
+
+
 def _as_learned(schema: Schema, count: int) -> Schema:
     """Return the schema of test rows without the classes that a tree never met."""
     target = schema.target
@@ -126,19 +139,25 @@ def _as_learned(schema: Schema, count: int) -> Schema:
     return Schema(Target(target.name, target.classes[:count], costs), schema.columns)
 
 
-def trial_of(model: Model, trained: Dataset, tested: Dataset, rows: Array, threads: int) -> Trial:
+def trial_of(
+    model: Model | Other, trained: Dataset, tested: Dataset, rows: Array, threads: int
+) -> Trial:
     """Predict some rows. Classes that the tree never met get no probability."""
-    answers = consult(model, tested.schema, tested.matrix, threads, tested.pieces.rows[rows])
-    values, trees = answers.values(tested.schema), trees_of(model)
-    predicted = answers.predictions(_as_learned(tested.schema, values.shape[1]))
+    if isinstance(model, Other):
+        values, predicted = model.answer(tested.matrix, tested.pieces.rows[rows])
+        leaves, depth = model.leaves, model.depth
+    else:
+        answers = consult(model, tested.schema, tested.matrix, threads, tested.pieces.rows[rows])
+        values, trees = answers.values(tested.schema), trees_of(model)
+        predicted = answers.predictions(_as_learned(tested.schema, values.shape[1]))
+        leaves = sum(int(tree.is_leaf.sum()) for tree in trees)
+        depth = max(int(tree.records["depth"][-1]) for tree in trees)
     _, y, weight = trained.pieces
     if tested.classify:
         usual = np.bincount(trained.codes, weight, tested.width - 1)[None] / weight.sum()
         values = np.pad(values, ((0, 0), (0, tested.width - 1 - values.shape[1])))
     else:
         usual = np.array([[np.average(y, weights=weight)]])
-    leaves = sum(int(tree.is_leaf.sum()) for tree in trees)
-    depth = max(int(tree.records["depth"][-1]) for tree in trees)
     return Trial(rows, values, predicted, usual, leaves, depth)
 
 
@@ -149,7 +168,9 @@ def plain_settings(model: Settings) -> Settings:
     return copied(model)
 
 
-def run(data: Dataset, settings: Settings, folds: list[Fold], n_jobs: int | None) -> list[Trial]:
+def run(
+    learn: Learn, data: Dataset, settings: Settings, folds: list[Fold], n_jobs: int | None
+) -> list[Trial]:
     """Fit and test on each fold. Every choice of size or pruning is made inside the fold."""
     threads = thread_count(n_jobs)
     together = len(folds) > 1 and len(data) * len(data.schema.columns) <= SIDE_BY_SIDE
@@ -160,7 +181,7 @@ def run(data: Dataset, settings: Settings, folds: list[Fold], n_jobs: int | None
         train = np.delete(np.arange(len(data)), fold.test) if fold.train is None else fold.train
         with progress.part(len(finished) / len(folds), (len(finished) + 1) / len(folds)):
             trained = data.take(train)
-            trial = trial_of(fit_model(trained, own), trained, data, fold.test, inner)
+            trial = trial_of(learn(trained, own), trained, data, fold.test, inner)
         finished.append(None)
         return trial
 

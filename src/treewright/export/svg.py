@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from treewright.export.cards import Card, cards_of
 from treewright.export.plan import Exported
+from treewright.export.text import NOTES
 from treewright.export.words import label
 from treewright.model.nodes import MEAN, WEIGHT
 from treewright.settings import require, whole
@@ -94,9 +95,13 @@ class Picture:
             (card.note, f'{soft} font-style="italic"'),
             (more, f' fill="{_HAND}"{bold}'),
         ]
-        return _Box(
-            [(line, style) for text, style in parts for line in wrapped(text, _WIDE - 2 * _PAD)]
-        )
+        lines = [
+            [(line, style) for line in wrapped(text, _WIDE - 2 * _PAD)] for text, style in parts
+        ]
+        last, style = lines[0][-1]
+        if last.endswith(" …") and card.condition[-1] in NOTES:  # the mark must outlast a cut
+            lines[0][-1] = f"{last[:-4]} … {card.condition[-1]}", style
+        return _Box([line for own in lines for line in own])
 
     def _bar(self, node: int, y: float) -> list[str]:
         stats, room = self.nodes.stats[node].tolist(), _WIDE - 2 * _PAD

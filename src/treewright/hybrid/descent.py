@@ -46,9 +46,8 @@ class Soft(ABC):
     def soften(self) -> None:
         """Give the tests slopes to descend along."""
 
-    def chances(self, matrix: Matrix) -> Array:
-        """Return the probabilities of a table's rows."""
-        rows = np.arange(matrix.n_rows, dtype=np.uint32)
+    def chances(self, matrix: Matrix, rows: Array) -> Array:
+        """Return the probabilities of some rows."""
         blocks = np.array_split(rows, len(rows) // _BLOCK + 1)
         return np.concatenate([self.forward(self.inputs(matrix, own))[0] for own in blocks])
 

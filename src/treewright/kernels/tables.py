@@ -51,6 +51,14 @@ class Tables(NamedTuple):
         sums = np.empty((width, room))
         return Tables(node, column, at, cells, widths, sums, np.empty(room if values else 0))
 
+    def by_branch(self, index: int, found: Array, branch: Array) -> Array:
+        """Total one table's cells by the branches of its split. The blanks come last."""
+        at, cells = self.at[index], self.cells[index]
+        own = branch[at : at + cells] * (found["form"][index] != BLANK_OR_NOT)
+        places = np.append(own, found["branches"][index])
+        sums = np.diff(self.sums[: self.width[index], at : at + cells + 2])
+        return np.column_stack([np.bincount(places, row) for row in sums])
+
 
 class Rules(NamedTuple):
     """The settings that a search obeys."""

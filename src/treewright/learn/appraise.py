@@ -14,8 +14,8 @@ from treewright.kernels.score import CHI2, ENTROPY, GINI, VARIANCE
 from treewright.kernels.shape import split_gains
 from treewright.kernels.tables import FOUND
 from treewright.learn.rank import chi2_statistics, log2_p_values
-from treewright.learn.recount import held_out_stats, merged
-from treewright.model.nodes import MEAN, NODE, SQUARES, WEIGHT
+from treewright.learn.recount import held_out_stats, merged, pooled
+from treewright.model.nodes import MEAN, NODE, WEIGHT
 from treewright.model.outline import Outline
 from treewright.model.split import Split
 
@@ -39,17 +39,7 @@ class Counts(NamedTuple):
         blanks = self.blank * shares[:, None]
         if not self.classify:
             blanks[:, MEAN] = self.blank[MEAN]
-        return pooled(np.stack([self.known, blanks], axis=1), self.classify)
-
-
-def pooled(parts: Array, classify: bool) -> Array:
-    """Return the statistics of some parts taken together. Parts run along the last axis but one."""
-    total: Array = parts.sum(axis=-2)
-    if not classify:
-        weights, means = parts[..., WEIGHT], parts[..., MEAN]
-        total[..., MEAN] = (weights * means).sum(axis=-1) / np.maximum(total[..., WEIGHT], 1e-300)
-        total[..., SQUARES] += (weights * (means - total[..., MEAN, None]) ** 2).sum(axis=-1)
-    return total
+        return merged(self.known, blanks, self.classify)
 
 
 def cell_stats(cells: Array, count: int, data: Dataset) -> Array:

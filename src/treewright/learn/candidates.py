@@ -10,7 +10,6 @@ from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.whole import needs_all_rows
-from treewright.kernels.tables import BLANK_OR_NOT, Tables
 from treewright.learn import binned, remote
 from treewright.learn.appraise import Appraisal, Counts, appraise
 from treewright.learn.draft import Draft
@@ -29,14 +28,9 @@ _TOGETHER = 2_000_000
 """Bootstrap samples are searched together, about this many cells at a time."""
 
 
-def _counts(source: Source, tables: Tables, index: int, found: Array, branch: Array) -> Counts:
-    """Read a found split's counts off its table, so that no row is routed."""
-    at, cells, classify = tables.at[index], tables.cells[index], source.search.data.classify
-    sums = np.diff(tables.sums[: tables.width[index], at : at + cells + 2]).T
-    count = found["branches"][index]
-    own = branch[at : at + cells] * (found["form"][index] != BLANK_OR_NOT)
-    totals = np.column_stack([np.bincount(np.append(own, count), part) for part in sums.T])
-    stats = np.zeros((count + 1, source.stats.shape[1]))
+def _counts(source: Source, totals: Array) -> Counts:
+    """Read a found split's counts off its table's totals, so that no row is routed."""
+    stats, classify = np.zeros((len(totals), source.stats.shape[1])), source.search.data.classify
     if classify:  # a table leaves out the classes that its node lacks
         stats[:, source.stats[0] > 0] = totals
     else:
@@ -54,7 +48,7 @@ def _splits(source: Source, columns: Array, limits: Array) -> Iterator[tuple[int
         own = tables._replace(node=columns.searchsorted(tables.column))
         draft.split(search, shape, own, found, branch, np.arange(count))
         for index, column in enumerate(tables.column.tolist()):
-            counts[column] = _counts(source, tables, index, found, branch)
+            counts[column] = _counts(source, tables.by_branch(index, found, branch))
     draft.stats[: draft.n_nodes] = source.stats
     forest = finished(draft, data, np.zeros(draft.n_nodes, bool), count, search.plan.quinlan)
     for root, column in enumerate(columns.tolist()):

@@ -38,15 +38,23 @@ def _counted(nodes: Nodes, data: Dataset, threads: int, keep_shares: bool) -> Dr
     return draft
 
 
-def merged(one: Array, other: Array, classify: bool) -> Array:
-    """Return the statistics of two sets of rows together. Equal means stay exactly that."""
-    both: Array = one + other
+def pooled(parts: Array, classify: bool) -> Array:
+    """Return the statistics of some parts taken together. Parts run along the last axis but one."""
+    total: Array = parts.sum(axis=-2)
     if not classify:
-        gaps = other[:, MEAN] - one[:, MEAN]
-        parts = other[:, WEIGHT] / np.where(both[:, WEIGHT] > 0, both[:, WEIGHT], 1)
-        both[:, MEAN] = np.where(parts == 1, other[:, MEAN], one[:, MEAN] + gaps * parts)
-        both[:, SQUARES] += gaps * parts * gaps * one[:, WEIGHT]
-    return both
+        weights, means = parts[..., WEIGHT], parts[..., MEAN]
+        # Measured from the heaviest part's mean, equal means stay exactly that.
+        anchor = np.take_along_axis(means, weights.argmax(axis=-1)[..., None], axis=-1)
+        shift = (weights * (means - anchor)).sum(axis=-1) / np.maximum(total[..., WEIGHT], 1e-300)
+        gaps = means - anchor - shift[..., None]
+        total[..., MEAN] = anchor[..., 0] + shift
+        total[..., SQUARES] += (weights * gaps * gaps).sum(axis=-1)
+    return total
+
+
+def merged(one: Array, other: Array, classify: bool) -> Array:
+    """Return the statistics of two sets of rows together, node by node."""
+    return pooled(np.stack([one, other], axis=1), classify)
 
 
 def held_out_stats(nodes: Nodes, data: Dataset, threads: int) -> Array:

@@ -14,7 +14,7 @@ from treewright.arrays import Array, offsets, places_in, ranges
 from treewright.data.dataset import Dataset
 from treewright.kernels.binning import BLANK_CODE, RANGES
 from treewright.kernels.cells import Cells, lay_out, mark_open
-from treewright.kernels.tables import BLANK_OR_NOT, Tables
+from treewright.kernels.tables import Tables
 from treewright.learn import errands
 from treewright.learn.draft import Draft
 from treewright.learn.errands import Divided, Opening, Values, Wanted
@@ -226,11 +226,7 @@ class Remote(Source):
         results = super().described(nodes, columns, limits)
         for _, tables, found, branch in results:
             for t, node in enumerate(tables.node.tolist()):
-                at, count = tables.at[t], tables.cells[t]
-                sums = np.diff(tables.sums[:2, at : at + count + 2])
-                own = branch[at : at + count] * (found["form"][t] != BLANK_OR_NOT)
-                places = np.append(own, found["branches"][t])
-                self._branches[node] = np.column_stack([np.bincount(places, row) for row in sums])
+                self._branches[node] = tables.by_branch(t, found, branch)[:, :2]
         return results
 
     def _foreseen(self, nodes: Array) -> Array:

@@ -11,7 +11,7 @@ _CAUSES = {
 
 
 def _amount(value: float) -> str:
-    return f"{round(value, 9):,.6g}" if value < 1e6 else f"{value:,.0f}"
+    return f"{value:,.6g}" if value < 1e6 else f"{value:,.0f}"
 
 
 class Proof(NamedTuple):

@@ -11,7 +11,8 @@ from treewright.building.given import column_named
 from treewright.building.state import Moment
 from treewright.data.dataset import Dataset
 from treewright.export.words import bound
-from treewright.learn.appraise import gains_of, level_stats, pooled, running_sides, stats_by
+from treewright.learn.appraise import gains_of, level_stats, running_sides, stats_by
+from treewright.learn.recount import pooled
 from treewright.learn.search import criterion_code
 from treewright.model.condition import Interval
 from treewright.model.nodes import WEIGHT, Address

@@ -9,8 +9,10 @@ import pytest
 
 import treewright as tw
 from treewright.cli.main import run
-from treewright.ensemble_settings import EXTRA, DisjunctSettings, RefinedSettings
-from treewright.settings import DECLARED, ClassSettings, declared_in
+from treewright.settings import DECLARED, ClassSettings
+from treewright.settings.declaring import declared_in
+from treewright.settings.ensembles import EXTRA
+from treewright.settings.hybrids import DisjunctSettings, RefinedSettings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

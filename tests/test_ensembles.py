@@ -159,7 +159,7 @@ def test_sorting_on_demand_grows_the_presorted_trees(classes, missing, monkeypat
     X = X.with_columns(fine=np.random.default_rng(0).normal(size=len(y)))
     settings = plain(classes, missing=missing, max_depth=9)
     data = encode(X, y, w, settings)
-    plan = replace(plan_for(settings, data), max_features=1)
+    plan = replace(plan_for(settings, data), max_features=1, redraws=True)
     found = grow(data, plan)
     monkeypatch.setattr(drawn, "suits", lambda _: False)
     expected = grow(data, plan)

@@ -53,7 +53,7 @@ def test_every_batch_leaves_the_batch_tree(by_counts, seed):
     for end in [*np.unique(rng.integers(1, 880, 12)), *range(890, 901)]:
         model.partial_fit(table[start:end], y[start:end], sample_weight=weights[start:end])
         assert model.tree_ == at_once(model, table[:end], y[:end], weights[:end])
-        start, followed = end, followed + (not model._learner.afresh)
+        start, followed = end, followed + (model._learner._keeper is not None)
     assert followed > 10
 
 

@@ -9,7 +9,6 @@ from treewright.data.encode import encode_like
 from treewright.data.whole import needs_all_rows
 from treewright.distributed.door import encode_anywhere
 from treewright.ensemble.fit import fit_model
-from treewright.ensemble_settings import HybridSettings
 from treewright.errors import SettingError
 from treewright.evaluation.compare import (
     Candidate,
@@ -20,10 +19,12 @@ from treewright.evaluation.compare import (
     on_test_rows,
 )
 from treewright.evaluation.report import Evaluation
-from treewright.evaluation.trials import Design, Other, plain_settings
+from treewright.evaluation.trials import Design, Other
 from treewright.fitted import Fitted
 from treewright.parallel import is_spread
 from treewright.settings import ClassSettings, RuleSettings, Settings, check
+from treewright.settings.ensembles import plain_settings
+from treewright.settings.hybrids import HybridSettings
 
 Model: TypeAlias = Settings | Fitted[Any]
 

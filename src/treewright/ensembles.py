@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from treewright.arrays import Array
-from treewright.errors import SuspectColumnWarning, counted, warn
-from treewright.export.words import printable
+from treewright.errors import SuspectColumnWarning, counted, printable, warn
 from treewright.files import PathLike, contents, written
 from treewright.fitted import Fitted
 from treewright.model import committee_file, file
@@ -60,7 +59,7 @@ class Ensemble(Fitted["Votes"]):
     @property
     def n_leaves(self) -> int:
         """The number of leaves in all the members."""
-        return sum(int(member.is_leaf.sum()) for member in self._committee.members)
+        return sum(member.n_leaves for member in self._committee.members)
 
     @property
     def importances(self) -> dict[str, float]:
@@ -169,8 +168,8 @@ def learned(data: "Dataset", settings: Settings) -> Tree | Ensemble:
     """Learn what some settings ask for, and warn of any column that looks like an id or a leak."""
     from treewright.ensemble.fit import fit_model
     from treewright.ensemble.forest import out_of_bag_score
-    from treewright.ensemble_settings import EnsembleSettings, ForestSettings
     from treewright.learn.suspects import committee_suspects
+    from treewright.settings.ensembles import EnsembleSettings, ForestSettings
 
     if not isinstance(settings, EnsembleSettings):
         return Tree._learned(data, settings)

@@ -87,3 +87,8 @@ def not_among(noun: str, name: object, choices: Iterable[object]) -> str:
     near = difflib.get_close_matches(str(name).casefold(), folded, n=1)
     guess = f" Did you mean {folded[near[0]]!r}?" if near else ""
     return f"There is no {noun} {name!r}.{guess} Choose from {listing(choices)}."
+
+
+def printable(text: str) -> str:
+    """Return text with spaces in place of line ends and control characters."""
+    return "".join(c if c.isprintable() else " " for c in text)

@@ -15,9 +15,8 @@ from treewright.data.encode import encode, encode_like, require_known
 from treewright.data.folds import in_standard_form
 from treewright.data.frames import column_of, frame_of
 from treewright.data.match import match
-from treewright.data.target import looks_like_classes
+from treewright.data.target import classifies
 from treewright.errors import FileError, TreewrightError, counted
-from treewright.evaluation.trials import plain_settings
 from treewright.export.sentences import sentence
 from treewright.export.words import figure
 from treewright.files import PathLike, contents, text_of, written
@@ -32,15 +31,9 @@ from treewright.rules.rule import CONFLICTS, Firing, Rule, Tester, counted_on, l
 from treewright.rules.simplify import simplified
 from treewright.rules.to_tree import outline_of
 from treewright.schema import Schema
-from treewright.settings import (
-    TASK,
-    ClassSettings,
-    RuleSettings,
-    Settings,
-    check_one,
-    one_of,
-    require,
-)
+from treewright.settings import ClassSettings, RuleSettings, Settings, check_one
+from treewright.settings.declaring import one_of, require
+from treewright.settings.ensembles import plain_settings
 from treewright.tree import Tree
 
 _MOST_LEAVES = 2000
@@ -132,9 +125,7 @@ class Rules(Sequence[str]):
     ) -> "Rules":
         """Read rules from text, or from the file at a `Path`, and score them on some rows."""
         check_one("kinds", kinds)
-        if task is not None:
-            require("task", task, TASK)
-        classify = task == "classification" if task else looks_like_classes(column_of(y, "y"))
+        classify = classifies("task", task, column_of(y, "y"))
         data = encode(X, y, sample_weight, (ClassSettings if classify else Settings)(kinds=kinds))
         return Rules._typed(rules if isinstance(rules, str) else read_rules(Path(rules)), data)
 

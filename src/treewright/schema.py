@@ -18,6 +18,7 @@ Label: TypeAlias = str | int | float | bool
 LEVELLED: frozenset[Kind] = frozenset({"nominal", "ordered", "boolean"})
 BOOLEAN_LEVELS = ("false", "true")
 
+TIMES = ("date", "datetime", "time", "duration")
 _NUMERAL = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d*)?")
 _TRIFLE = 1e-13
 
@@ -36,6 +37,13 @@ class Column(Struct, frozen=True, cache_hash=True, omit_defaults=True, forbid_un
     """Whether the training rows had blanks here."""
     monotone: Literal[-1, 0, 1] = 0
     """The one direction in which the prediction may move as this column rises."""
+
+    @property
+    def as_kind(self) -> str | tuple[str, ...] | None:
+        """The entry in `kinds` that reads other rows as these levels, if one is needed."""
+        if self.kind == "ordered":
+            return self.levels
+        return "nominal" if self.kind == "nominal" else None
 
 
 class Target(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -58,6 +66,17 @@ class Target(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         """The classes as an array."""
         text = any(isinstance(label, str) for label in self.classes)
         return np.array(self.classes, object if text else None)
+
+    @property
+    def named_costs(self) -> dict[Label, dict[Label, float]]:
+        """The costs by actual class, then by prediction. Without costs, it is empty."""
+        rows = zip(self.classes, self.costs, strict=False)
+        return {actual: dict(zip(self.classes, row, strict=True)) for actual, row in rows}
+
+    @property
+    def chance_names(self) -> list[str]:
+        """What each class's column of probabilities is called."""
+        return [f"p_{level_of(label)}" for label in self.classes]
 
     def merits(self, chances: Array) -> Array:
         """Return what is maximised in each row: a class's chance, or minus a prediction's cost.

@@ -21,7 +21,8 @@ from treewright.model.proof import Proof
 from treewright.model.split import Split, split_at
 from treewright.parallel import thread_count
 from treewright.schema import Schema
-from treewright.settings import ClassSettings, Settings, described, require, settings_of, whole
+from treewright.settings import ClassSettings, Settings, described, settings_of
+from treewright.settings.declaring import require, whole
 
 if TYPE_CHECKING:
     import polars as pl
@@ -94,12 +95,12 @@ class Tree(Fitted["Arrivals"]):
     @property
     def n_leaves(self) -> int:
         """The number of leaves."""
-        return int(self._nodes.is_leaf.sum())
+        return self._nodes.n_leaves
 
     @property
     def depth(self) -> int:
         """The most tests on the way to a leaf."""
-        return int(self._nodes.records["depth"][-1])
+        return self._nodes.depth
 
     @property
     def _model(self) -> Nodes:
@@ -259,7 +260,7 @@ class Tree(Fitted["Arrivals"]):
         With `training=(X, y)`, the tree is set beside a forest and boosting on those other rows.
         """
         from treewright.evaluation.price import price_on
-        from treewright.reporting import tree_report
+        from treewright.report.page import tree_report
 
         rows, price = self._encoded(X, y, sample_weight), None
         if training is not None:
@@ -303,9 +304,7 @@ class Tree(Fitted["Arrivals"]):
         printer.text(self.to_text())
 
     def _repr_svg_(self) -> str:
-        depths = self._nodes.records["depth"]
-        shown = max(int(depths[_MOST_DRAWN]) - 1, 1) if len(depths) > _MOST_DRAWN else None
-        return str(self.export("svg", max_depth=shown))
+        return str(self.export("svg", max_depth=self._nodes.depth_within(_MOST_DRAWN)))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tree) or self._nodes != other._nodes:

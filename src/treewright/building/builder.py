@@ -76,8 +76,8 @@ class Builder(Timeline):
             holdout=share_or_rows("holdout", holdout, table.n_rows),
             test=share_or_rows("test", test, table.n_rows),
             task=task,
-            weight=weight,
-            drop=_names(drop),
+            weight=weight and closest(weight, table.names),
+            drop=[closest(name, table.names) for name in _names(drop)],
             settings=plain(settings),
         )
         pool = pool_of(table, setup, costs)
@@ -323,7 +323,7 @@ class Builder(Timeline):
 
     def export(self, format: str, path: PathLike | None = None, **options: Any) -> Any:
         """As `Tree.export`, but the segments have their holdout figures."""
-        return written(outputs.exported(self._moment, self._positive, format, options), path)
+        return written(outputs.exported(self._moment, self.positive, format, options), path)
 
     def report(
         self, path: PathLike | None = None, *, title: str | None = None, price: bool | None = None

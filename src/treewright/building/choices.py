@@ -17,7 +17,7 @@ from treewright.learn.candidates import stability
 from treewright.model.nodes import Address
 from treewright.model.paths import path_to
 from treewright.model.split import split_at
-from treewright.settings import require, whole
+from treewright.settings.declaring import require, whole
 
 SAMPLES = 50
 MOST_SAMPLES = 10_000
@@ -83,7 +83,7 @@ def sacrifice(moment: Moment, at: Address, own: Appraisal, chosen: Mapping[str, 
 
 def present_split(moment: Moment, at: Address) -> Appraisal:
     """Return the split that a node has, with its numbers."""
-    split = split_at(moment.nodes, moment.schema, moment.nodes.index_of(at) or 0)
+    split = split_at(moment.nodes, moment.schema, moment.nodes.node_at(at))
     if split is None or moment.rows(at).size == 0:
         raise SettingError(f"The node {at} divides no rows. Choose one that has a split.")
     return appraise(split, Counts.of(split, moment.rows(at)))

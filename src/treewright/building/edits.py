@@ -17,8 +17,9 @@ from treewright.data.inherit import with_levels_of
 from treewright.data.target import encode_costs
 from treewright.data.whole import needs_all_rows
 from treewright.errors import SettingError, not_among
-from treewright.learn.assemble import cut_back, monotone
+from treewright.learn.assemble import cut_back
 from treewright.learn.fit import fit
+from treewright.learn.monotone import monotone
 from treewright.learn.plan import UNLIMITED
 from treewright.learn.pruning.by_name import pruned
 from treewright.learn.recount import held_out_stats, recount
@@ -39,7 +40,8 @@ from treewright.model.split import Split, split_at
 from treewright.rules.rule import tested_by
 from treewright.ruleset import Rules
 from treewright.schema import Schema
-from treewright.settings import ClassSettings, number, one_of, require, whole
+from treewright.settings import ClassSettings
+from treewright.settings.declaring import number, one_of, require, whole
 from treewright.tree import Tree
 
 MOST_TEXT = 10_000
@@ -72,8 +74,8 @@ def recounted(pool: Pool, state: State) -> State:
     classes, old = data.schema.target.classes, earlier.target
     costs = {
         (actual, predicted): cost
-        for actual, row in zip(old.classes, old.costs, strict=False)
-        for predicted, cost in zip(old.classes, row, strict=True)
+        for actual, row in old.named_costs.items()
+        for predicted, cost in row.items()
         if actual in classes and predicted in classes
     }
     target = structs.replace(data.schema.target, costs=encode_costs(costs or None, classes))
@@ -168,7 +170,7 @@ def _grown(
         below = with_remark(below, (), _note_only(below, ()).get((), Remark()))
     top = way_to(moment.nodes, at, below if one_level else fixed_part(below))
     # Limits count from the node, and the plan's count from the root.
-    beside = sum(len(top.children(top.index_of(at[:d]) or 0)) - 1 for d in range(len(at)))
+    beside = sum(len(top.children(top.node_at(at[:d]))) - 1 for d in range(len(at)))
     if settings.max_depth is not None:
         settings.max_depth += len(at)
     if settings.max_leaf_nodes is not None:
@@ -219,8 +221,8 @@ def _same_test(one: Split, other: Split) -> bool:
 def prune(moment: Moment, at: Address, method: str, chosen: Mapping[str, Any]) -> State:
     """Prune the tree below a node by a method."""
     settings = moment.settings(chosen)
-    options = {name: getattr(settings, name, None) for name in ("ccp_risk", "confidence", "n_jobs")}
-    options |= {"ccp_alpha": chosen.get("ccp_alpha")}
+    options = {name: getattr(settings, name, None) for name in ("confidence", "n_jobs")}
+    options |= {"ccp_alpha": chosen.get("ccp_alpha"), "ccp_risk": moment.risk(settings)}
     own = ClassSettings(**{name: value for name, value in options.items() if value is not None})
     on_holdout = method == "reduced_error" or (
         method == "cost_complexity" and own.ccp_alpha is None

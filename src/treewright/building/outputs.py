@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from treewright.building.roles import HOLDOUT, ROLES, TEST
-from treewright.building.segments import segments
 from treewright.building.state import Moment
 from treewright.errors import SettingError, counted
 from treewright.evaluation.compare import Finished, on_test_rows
 from treewright.evaluation.price import is_quick, rivals
 from treewright.evaluation.report import Evaluation
-from treewright.export.sheets import as_csv, as_xlsx
-from treewright.reporting import Evidence, page
+from treewright.export.formats import export
+from treewright.export.plan import Exported
+from treewright.report.page import Evidence, page
 
 
 def caveats(moment: Moment, edits_since_test: int | None) -> list[str]:
@@ -63,14 +63,12 @@ def price(moment: Moment, positive: Any) -> Evaluation:
     return on_test_rows(finished, positive, pool.threads, "holdout set")
 
 
-def exported(
-    moment: Moment, positive: int | None, name: str, options: dict[str, Any]
-) -> str | bytes:
+def exported(moment: Moment, positive: Any, name: str, options: dict[str, Any]) -> str | bytes:
     """Return an export. The segments have their holdout figures."""
-    if name in ("csv", "xlsx") and not options:
-        return (as_csv if name == "csv" else as_xlsx)(segments(moment, positive, (), ()).drop("at"))
-    content: str | bytes = moment.tree.export(name, **options)
-    return content
+    if str(name).lower() not in ("csv", "xlsx"):
+        return export(Exported(moment.nodes, moment.schema), name, options)
+    tree = Exported(moment.nodes, moment.schema, moment.held_stats, moment.unit)
+    return export(tree, name, {"positive": positive, **options})
 
 
 def report(

@@ -9,8 +9,8 @@ from treewright.arrays import Array
 from treewright.building.roles import HOLDOUT, ROLES, TRAINING
 from treewright.building.state import Moment
 from treewright.data.dataset import Dataset
-from treewright.evaluation.metrics import Curve
-from treewright.intervals import wilson
+from treewright.evaluation.metrics import Curve, confusion
+from treewright.export.wilson import wilson
 from treewright.learn.predict import route
 from treewright.model.nodes import MEAN, Nodes
 
@@ -64,9 +64,7 @@ class Answers(NamedTuple):
 
     def confusion(self) -> Array:
         """Return the weight of rows by actual class, then by predicted class."""
-        count = self.values.shape[1]
-        cells = np.bincount(self.actual * count + self.predicted, self.weight, count * count)
-        return cells.reshape(count, count)
+        return confusion(self.actual, self.predicted, self.weight, self.values.shape[1])
 
     def curve(self, positive: int) -> Curve | None:
         """Return the ROC and gains curve of a class."""

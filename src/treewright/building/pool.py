@@ -18,14 +18,14 @@ from treewright.building.table import Table
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode_table, encode_target, usable_rows
 from treewright.data.match import Surprises, match
-from treewright.data.target import looks_like_classes
+from treewright.data.target import classifies
 from treewright.errors import DataError, SettingError
 from treewright.kernels.divide import Pieces
 from treewright.kernels.matrix import Matrix
 from treewright.model.committee import Model
 from treewright.parallel import thread_count
 from treewright.schema import LEVELLED, Column, Schema
-from treewright.settings import TASK, require, settings_of
+from treewright.settings import settings_of
 
 OF_THE_ROWS = ("kinds", "monotonic_cst", "class_weight", "costs", "start")
 """Settings that hold for a whole tree, so that one step cannot choose its own."""
@@ -55,9 +55,7 @@ class Pool:
         self.frame = table.frame([name for name in table.names if name not in set_aside])
         if not self.frame.n_columns:
             raise DataError(f"There is no column to predict {setup.target!r} from. Add one.")
-        if setup.task is not None:
-            require("task", setup.task, TASK)
-        self.classify = setup.task == "classification" if setup.task else looks_like_classes(y)
+        self.classify = classifies("task", setup.task, y)
         chosen = setup.settings if costs is None else setup.settings | {"costs": costs}
         self.settings = settings_of(chosen, self.classify)
         self.threads, self.seed = (
@@ -102,10 +100,9 @@ class Pool:
         plain = self._encoded(roles, ())
         now = {column.name: column.kind for column in plain.schema.columns}
         kinds = tuple(
-            (column.name, "nominal" if column.kind == "nominal" else column.levels)
+            (column.name, column.as_kind)
             for column in earlier
-            if column.kind in ("nominal", "ordered")
-            and now.get(column.name) not in (None, column.kind)
+            if column.as_kind and now.get(column.name) not in (None, column.kind)
         )
         return self._encoded(roles, kinds)
 

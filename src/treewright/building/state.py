@@ -16,8 +16,9 @@ from treewright.data.dataset import Dataset
 from treewright.errors import SettingError, counted
 from treewright.learn.appraise import Appraisal, level_stats
 from treewright.learn.candidates import candidates
-from treewright.learn.plan import Plan, plan_for
+from treewright.learn.plan import Plan, criterion_of, plan_for
 from treewright.learn.pruning.by_name import subtree_columns
+from treewright.learn.pruning.cost_complexity import default_risk
 from treewright.learn.recount import held_out_stats, rows_below
 from treewright.learn.weights import evidence_unit, with_class_weights
 from treewright.model.nodes import Address, Nodes
@@ -49,7 +50,7 @@ def address_of(at: Any, nodes: Nodes) -> Address:
         )
     address = tuple(map(int, listed))
     for depth in range(len(address) if nodes.index_of(address) is None else 0):
-        count = len(nodes.children(nodes.index_of(address[:depth]) or 0))
+        count = len(nodes.children(nodes.node_at(address[:depth])))
         if not 0 <= address[depth] < count:
             what = f"has {counted(count, 'branch')}, counted from 0" if count else "is a leaf"
             raise SettingError(f"There is no node {address}: {address[:depth]} {what}.")
@@ -129,10 +130,14 @@ class Moment:
         """The position of the commonest class among the training rows."""
         return int(self.counted.class_totals().argmax())
 
+    def risk(self, settings: Settings) -> str:
+        """Return what the price of a leaf is set against."""
+        return settings.ccp_risk or default_risk(self.schema.target, criterion_of(settings))
+
     def subtrees(self) -> dict[str, Array]:
         """Return the price, size and errors of the tree's nested subtrees."""
         held = self.held_stats if len(self.holdout) else None
-        settings = ClassSettings(ccp_risk=self.pool.settings.ccp_risk)
+        settings = ClassSettings(ccp_risk=self.risk(self.pool.settings))
         return subtree_columns(self.nodes, self.schema, held, settings)[1]
 
     def weighted(self, data: Dataset) -> Dataset:
@@ -141,7 +146,7 @@ class Moment:
 
     def descend(self, data: Dataset, at: Address, start: int = 0) -> Dataset:
         """Return those of some rows that reach a node from its ancestor at a depth."""
-        node = self.nodes.index_of(at[:start]) or 0
+        node = self.nodes.node_at(at[:start])
         for branch in at[start:]:
             if len(data) or data.whole:
                 data = rows_below(self.nodes, node, branch, data, self.pool.threads)

@@ -11,7 +11,7 @@ from treewright.building.history import Step, plain
 from treewright.building.pool import Pool
 from treewright.building.state import Moment, State
 from treewright.errors import SettingError
-from treewright.settings import require, whole
+from treewright.settings.declaring import require, whole
 
 
 class Timeline:
@@ -22,12 +22,11 @@ class Timeline:
     ) -> None:
         self._lock = threading.RLock()
         self._listeners: list[Callable[[], None]] = []
-        self._revision, self._edits_since_test = 0, edits_since_test
+        self._edits_since_test = edits_since_test
         self._pool, self._steps = pool, steps
         self._go(position)
 
     def _changed(self) -> None:
-        self._revision += 1
         for listener in self._listeners:
             listener()
 

@@ -14,9 +14,10 @@ from treewright.arrays import Array
 from treewright.building.edits import UNRECOGNISED, warned
 from treewright.building.history import EDITS, Step
 from treewright.building.pool import Pool, Setup
-from treewright.building.roles import ROLES, carried_over, counterparts
+from treewright.building.roles import ROLES
 from treewright.building.state import State
 from treewright.building.table import Source
+from treewright.building.tracing import carried_over, counterparts
 from treewright.errors import FileError
 from treewright.model.file import WORK_FORMAT as FORMAT
 from treewright.model.file import check_header

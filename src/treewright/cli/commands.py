@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from treewright import __version__
-from treewright.cli import deploying, terminal, updating
+from treewright.cli import deploying, rules, terminal, updating
 from treewright.cli.cluster import in_use, with_cluster
 from treewright.cli.flags import compared, with_ensembles, with_reading, with_settings
 from treewright.cli.options import (
@@ -166,6 +166,7 @@ def evaluate(
     from treewright.ensembles import load
     from treewright.evaluation import compare as comparing
     from treewright.evaluation.trials import Design
+    from treewright.model.file import is_saved
 
     model, data = (paths[:-1], paths[-1]) if paths else ([], None)
     if in_use.get() and (model or test):
@@ -185,7 +186,7 @@ def evaluate(
             saved._model, encode_like(saved.schema, saved._model.columns, *given)
         )
         result = comparing.on_test_rows({type(saved).__name__.lower(): finished}, positive)
-    elif data is not None and data.suffix == ".json":
+    elif data is not None and is_saved(data):
         raise SettingError("A saved tree needs rows to be scored on. Give MODEL DATA.")
     else:
         design = Design(method, folds, repeats, holdout, chosen.get("random_state", 0))
@@ -294,7 +295,7 @@ def show(
     """Print a saved tree or ensemble."""
     from treewright.cli.display import print_model, print_subtrees, summary
     from treewright.ensembles import Ensemble, load
-    from treewright.export.words import printable
+    from treewright.errors import printable
 
     check_output(output, model)
     shown = load(model)
@@ -318,4 +319,5 @@ def show(
 
 
 app.add_typer(updating.app)
+app.add_typer(rules.app)
 app.add_typer(deploying.app)

@@ -32,19 +32,12 @@ def summary(model: Tree | Ensemble) -> dict[str, Any]:
     return shared | {"n_nodes": model.n_nodes, "depth": model.depth, "nodes": nodes}
 
 
-def readable_depth(tree: Tree) -> int | None:
-    """Return how many levels fit on a few screens, or None if all do."""
-    if tree.n_nodes <= _MOST_LINES:
-        return None
-    return max(int(tree.nodes.records["depth"][_MOST_LINES]) - 1, 1)
-
-
 def print_model(tree: Tree | Ensemble, depth: int | None, readable: bool = False) -> None:
     """Print a tree, or its top levels, and its size; or what an ensemble is made of."""
     if isinstance(tree, Ensemble):
         terminal.say(*str(tree).splitlines(), "")
         return
-    depth = readable_depth(tree) if readable else depth
+    depth = tree.nodes.depth_within(_MOST_LINES) if readable else depth
     terminal.show(lines(tree.nodes, tree.schema, depth))
     shown = "" if depth is None or depth >= tree.depth else f", shown to depth {depth}"
     terminal.say("", f"{counted(tree.n_leaves, 'leaf')}, depth {tree.depth}{shown}")

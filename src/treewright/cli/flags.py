@@ -9,10 +9,11 @@ from typing import Annotated, Any
 
 import typer
 
-from treewright.ensemble_settings import ENSEMBLES, EXTRA
 from treewright.errors import SettingError, not_among
 from treewright.reading.options import OPTIONS
-from treewright.settings import DECLARED, ClassSettings, Settings, declared_in, read_setting
+from treewright.settings import DECLARED, ClassSettings, Settings
+from treewright.settings.declaring import declared_in, read_setting
+from treewright.settings.ensembles import ENSEMBLES, EXTRA
 
 _ALL = DECLARED | EXTRA
 _OF_THE_JOB = ("kinds", "class_weight", "costs", "monotonic_cst", "n_jobs", "random_state")

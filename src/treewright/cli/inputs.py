@@ -7,10 +7,10 @@ import polars as pl
 
 from treewright.cli import cluster, terminal
 from treewright.cli.flags import settings_from
-from treewright.data.columns import Raw, from_polars
+from treewright.data.columns import from_polars
 from treewright.data.encode import encode
 from treewright.data.examples import EXAMPLES, example
-from treewright.data.target import looks_like_classes
+from treewright.data.target import classifies
 from treewright.errors import DataError, SettingError, closest, listing, not_among
 from treewright.evaluation.compare import Candidate
 from treewright.files import PathLike
@@ -20,7 +20,6 @@ from treewright.reading.options import reading_of
 from treewright.reading.read import with_text
 from treewright.reading.scoring import Scoring, scoring_for
 from treewright.schema import Column, Schema
-from treewright.settings import TASK, require
 
 if TYPE_CHECKING:
     from treewright.distributed.table import Spread
@@ -68,12 +67,6 @@ def required_target(target: str | None, names: Any) -> str:
             f"Say which column to predict with --target. Choose from {listing(names)}."
         )
     return target
-
-
-def _classifies(task: str | None, y: Raw) -> bool:
-    if task is not None:
-        require("--task", task, TASK)
-    return looks_like_classes(y) if task is None else task == "classification"
 
 
 def read_rows(
@@ -140,7 +133,7 @@ class Asked(NamedTuple):
         for note in notes:
             terminal.complain("note", note)
         y = _column(table, target)
-        classify = _classifies(task, from_polars(y))
+        classify = classifies("--task", task, from_polars(y))
         return Job(name, table[kept], y, _column(table, weight) if weight else None, classify)
 
     def read_anywhere(self, kinds: Any, reading: dict[str, Any]) -> Job | SpreadJob:
@@ -153,4 +146,6 @@ class Asked(NamedTuple):
         target = closest(required_target(self.target, table.columns), list(table.columns))
         with terminal.working("Reading"):
             spread = Spread(table, target, self.weight, kinds)
-        return SpreadJob(self.path.name, spread, _classifies(self.task, spread.sample[target]))
+        return SpreadJob(
+            self.path.name, spread, classifies("--task", self.task, spread.sample[target])
+        )

@@ -12,6 +12,7 @@ import polars as pl
 from treewright.cli import terminal
 from treewright.data.match import Surprises
 from treewright.errors import FileError, SettingError, counted, listing
+from treewright.export.plan import fresh
 from treewright.export.sheets import defused
 from treewright.export.table import prediction_table
 from treewright.files import replacing
@@ -83,9 +84,7 @@ def score_file(
     def scored(batch: Scored) -> pl.DataFrame:
         cells, arrivals = batch.cells, model._route(batch.values, None, surprises=surprises)
         for column in prediction_table(model.schema, arrivals, reasons):
-            name = column.name
-            while name in cells.columns:
-                name = f"tree_{name}"
+            name = fresh(column.name, set(cells.columns))
             cells = cells.with_columns(
                 (defused(column) if suffix in (".csv", ".tsv") else column).alias(name)
             )

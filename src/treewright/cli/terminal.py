@@ -4,11 +4,14 @@ import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from treewright import progress
+from treewright.errors import SettingError, printable
+from treewright.files import written
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -54,7 +57,7 @@ def show_json(content: object) -> None:
 
 def complain(kind: str, message: str) -> None:
     """Print an error or a warning on one line of standard error."""
-    line = "".join(c if c.isprintable() else " " for c in message)
+    line = printable(message)
     if not sys.stderr.isatty():
         print(f"{kind}: {line}", file=sys.stderr)
         return
@@ -68,3 +71,16 @@ def complain(kind: str, message: str) -> None:
 def working(label: str) -> AbstractContextManager[None]:
     """Show a bar on the terminal if a block of work turns out to be long."""
     return progress.bar(label, sys.stderr.isatty())
+
+
+def deliver(content: str | bytes, output: Path | None) -> None:
+    """Write something to a file, or print it."""
+    if output is not None:
+        written(content, output)
+        complain("note", f"Wrote {output}")
+    elif isinstance(content, str):
+        print(content.rstrip("\n"))
+    elif sys.stdout.isatty():
+        raise SettingError("That format is not text. Name a file with -o.")
+    else:
+        sys.stdout.buffer.write(content)

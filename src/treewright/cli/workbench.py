@@ -12,6 +12,7 @@ from treewright.cli import cluster, terminal
 from treewright.cli.inputs import Asked, required_target
 from treewright.errors import SettingError
 from treewright.files import existing
+from treewright.model.file import is_saved
 from treewright.workbench.commands import COMMANDS
 from treewright.workbench.course.session import Course
 from treewright.workbench.course.tables import Tables
@@ -52,7 +53,7 @@ def run_workbench(
     if cluster.in_use.get():
         _serve(_on_cluster(paths, wanted, reading, fresh), "workbench", port, browser)
         return
-    saved = [path for path in paths if path.suffix.lower() == ".json"]
+    saved = [path for path in paths if is_saved(path)]
     sources = [
         Source(str(existing(path).absolute()), reading=reading)
         for path in paths

@@ -61,6 +61,12 @@ class Dataset:
         """Return some of the rows, without copying the table."""
         return replace(self, pieces=self.pieces.take(index), whole=None)
 
+    def sample(self, most: int, random: np.random.Generator) -> "Dataset":
+        """Return at most some of the rows, in their order."""
+        if len(self) <= most:
+            return self
+        return self.take(np.sort(random.choice(len(self), most, replace=False)))
+
     def weighted(self, factors: Array) -> "Dataset":
         """Return the rows with their weights multiplied. Those left without weight are dropped."""
         pieces = self.pieces._replace(weight=self.pieces.weight * factors)

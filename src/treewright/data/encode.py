@@ -250,11 +250,8 @@ def encode_like(
         new = (places < 0) | (places == len(target.classes))
         places[new] = len(target.classes) + np.arange(new.sum())
         classes = (*target.classes, *compress(labels, new))
-        costs = {
-            a: dict(zip(target.classes, row, strict=True))
-            for a, row in zip(target.classes, target.costs, strict=False)
-        }
-        target = replace(target, classes=classes, costs=encode_costs(costs or None, classes))
+        costs = encode_costs(target.named_costs or None, classes)
+        target = replace(target, classes=classes, costs=costs)
         values = places[codes].astype(np.float64)
     else:
         values = encode_numbers(raw, name)

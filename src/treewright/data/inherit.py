@@ -14,11 +14,7 @@ def kinds_for(
 ) -> dict[str, Any]:
     """Return the `kinds` that give the tested columns of a table the levels that they had."""
     tested = {split.column for split in splits if split}.intersection(names or earlier.names)
-    return {
-        column.name: "nominal" if column.kind == "nominal" else column.levels
-        for column in earlier.columns
-        if column.name in tested and column.kind in ("nominal", "ordered")
-    }
+    return {c.name: c.as_kind for c in earlier.columns if c.name in tested and c.as_kind}
 
 
 def with_levels_of(splits: Sequence[Split | None], schema: Schema) -> Schema:

@@ -12,6 +12,8 @@ from treewright.data.frames import column_of
 from treewright.data.match import as_numbers
 from treewright.errors import DataError, SettingError, listing, not_among
 from treewright.schema import Column, Label, level_of
+from treewright.settings import TASK
+from treewright.settings.declaring import require
 
 MOST_CLASSES = 1000
 _LARGEST = 1e100
@@ -166,3 +168,10 @@ def encode_costs(costs: Any, classes: Sequence[Label]) -> tuple[tuple[float, ...
             raise SettingError(f"costs must be finite numbers, not {cost!r}.")
         matrix[tuple(class_position(label, classes) for label in labels)] = cost
     return tuple(map(tuple, matrix.tolist()))
+
+
+def classifies(shown_as: str, task: str | None, y: Raw) -> bool:
+    """Return whether a task, or without one the target itself, calls for classes."""
+    if task is not None:
+        require(shown_as, task, TASK)
+    return looks_like_classes(y) if task is None else task == "classification"

@@ -7,7 +7,7 @@ from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode
 from treewright.parallel import is_spread
-from treewright.schema import Target, level_of
+from treewright.schema import Target
 from treewright.settings import Settings
 
 
@@ -28,6 +28,6 @@ def by_partition(table: Any, answer: Callable[[Any], Array], name: str, target: 
         said = answer(part)
         if said.ndim == 1:
             return pd.Series(said, part.index, name=name)
-        return pd.DataFrame(said, part.index, [f"p_{level_of(label)}" for label in target.classes])
+        return pd.DataFrame(said, part.index, target.chance_names)
 
     return table.map_partitions(one, meta=one(table._meta))

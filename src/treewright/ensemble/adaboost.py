@@ -10,7 +10,6 @@ from treewright import progress
 from treewright.data.dataset import Dataset
 from treewright.data.folds import in_standard_form
 from treewright.ensemble.members import gain_shares, member_plan, tree_settings
-from treewright.ensemble_settings import AdaBoostSettings
 from treewright.errors import warn
 from treewright.learn.fit import fit
 from treewright.learn.predict import route
@@ -19,6 +18,7 @@ from treewright.learn.weights import with_class_weights
 from treewright.model.committee import Committee
 from treewright.model.nodes import Nodes
 from treewright.schema import Target
+from treewright.settings.ensembles import AdaBoostSettings
 
 _LIGHTEST = 1e-12
 """No row falls below this share of its first weight, where sums could no longer see it."""

@@ -16,7 +16,6 @@ from treewright.data.folds import in_standard_form, stratified_holdout
 from treewright.ensemble.coding import coded
 from treewright.ensemble.grower import Grower
 from treewright.ensemble.members import columns_drawn, gain_shares, member_plan
-from treewright.ensemble_settings import BoostingSettings
 from treewright.kernels.gradients import pack, pack_logistic
 from treewright.learn.plan import Plan
 from treewright.learn.predict import route
@@ -26,6 +25,7 @@ from treewright.model.committee import Committee
 from treewright.model.nodes import Nodes
 from treewright.parallel import each
 from treewright.schema import Schema, Target
+from treewright.settings.ensembles import BoostingSettings
 
 _LEAF, _LEAVES = 20, 30
 """A leaf needs this weight by default, or less where a table could not fill so many leaves."""

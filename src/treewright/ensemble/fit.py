@@ -5,16 +5,16 @@ from treewright.data.whole import needs_all_rows
 from treewright.ensemble.adaboost import adaboost
 from treewright.ensemble.boosting import boosting
 from treewright.ensemble.forest import forest
-from treewright.ensemble_settings import (
+from treewright.errors import DataError
+from treewright.learn.fit import fit
+from treewright.model.committee import Model
+from treewright.settings import Settings
+from treewright.settings.ensembles import (
     AdaBoostSettings,
     BoostingSettings,
     EnsembleSettings,
     ForestSettings,
 )
-from treewright.errors import DataError
-from treewright.learn.fit import fit
-from treewright.model.committee import Model
-from treewright.settings import Settings
 
 
 def fit_model(data: Dataset, settings: Settings, banned: tuple[int, ...] = ()) -> Model:

@@ -9,15 +9,16 @@ from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.folds import in_standard_form
 from treewright.ensemble.members import columns_drawn, gain_shares, member_plan, tree_settings
-from treewright.ensemble_settings import ForestSettings
-from treewright.learn.assemble import monotone, separated, signed
+from treewright.learn.assemble import separated, signed
 from treewright.learn.fit import fit, only_grows
 from treewright.learn.grow import grow
+from treewright.learn.monotone import monotone
 from treewright.learn.predict import route
 from treewright.learn.weights import with_class_weights
 from treewright.model.committee import Committee
 from treewright.model.nodes import Nodes
 from treewright.parallel import SIDE_BY_SIDE, spread
+from treewright.settings.ensembles import ForestSettings
 
 _TOGETHER = 8_000_000
 """Trees grow in one pass while they have this many cells between them."""
@@ -37,7 +38,9 @@ def forest(counted: Dataset, settings: ForestSettings, banned: tuple[int, ...]) 
     """Learn a forest."""
     data, own, count = _rows(counted), tree_settings(settings), settings.n_estimators
     plan = member_plan(settings, data, banned)
-    plan = replace(plan, max_features=columns_drawn(settings.max_features, data, plan))
+    plan = replace(
+        plan, max_features=columns_drawn(settings.max_features, data, plan), redraws=True
+    )
     cells, direct = len(data) * len(data.schema.columns), only_grows(own, data, plan)
     size = min(max(_TOGETHER // cells, 1), -(-count // 4)) if direct else 1
     groups = [range(first, min(first + size, count)) for first in range(0, count, size)]
@@ -54,7 +57,7 @@ def forest(counted: Dataset, settings: ForestSettings, banned: tuple[int, ...]) 
                 grown = signed(grow(data, together, [s.pieces for s in samples]), own.algorithm)
                 found = [monotone(t, data.classify, plan.directions) for t in separated(grown)]
             else:
-                drawn = {"max_features": plan.max_features, "banned": plan.banned}
+                drawn = {"max_features": plan.max_features, "redraws": True, "banned": plan.banned}
                 found = [fit(samples[0], own, None, True, seed=seed, threads=threads, **drawn)]
         finished.append(None)
         progress.report(len(finished) / len(groups))

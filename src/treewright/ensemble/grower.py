@@ -8,8 +8,9 @@ from treewright.arrays import Array
 from treewright.kernels import coarse
 from treewright.kernels.coarse import BINS, WORD_SIZE, Coded, Shards
 from treewright.kernels.leafwise import Desk, Sprout, Terms, proceed, survey
-from treewright.learn.assemble import monotone, renumber
+from treewright.learn.assemble import renumber
 from treewright.learn.draft import Draft
+from treewright.learn.monotone import monotone
 from treewright.learn.plan import UNLIMITED
 from treewright.learn.search import LENIENCY, Search
 from treewright.model.nodes import MAKERS, MEAN, WEIGHT, Nodes

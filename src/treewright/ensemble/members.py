@@ -10,12 +10,12 @@ import numpy as np
 
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.ensemble_settings import EnsembleSettings
 from treewright.learn.assemble import column_gains
 from treewright.learn.plan import Plan, left_out, plan_for
 from treewright.learn.search import criterion_code
 from treewright.model.nodes import Nodes
 from treewright.settings import Settings, copied
+from treewright.settings.ensembles import EnsembleSettings
 
 
 def tree_settings(settings: EnsembleSettings) -> Settings:

@@ -5,16 +5,16 @@ from sklearn.base import RegressorMixin
 from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.ensemble_settings import (
+from treewright.ensembles import OUT_OF_BAG, Ensemble, learned
+from treewright.estimators.base import Classifier, Estimator
+from treewright.settings import Settings
+from treewright.settings.ensembles import (
     AdaBoostSettings,
     BoostingClassSettings,
     BoostingSettings,
     ForestClassSettings,
     ForestSettings,
 )
-from treewright.ensembles import OUT_OF_BAG, Ensemble, learned
-from treewright.estimators.base import Classifier, Estimator
-from treewright.settings import Settings
 from treewright.tree import Tree
 
 

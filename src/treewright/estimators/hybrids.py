@@ -11,9 +11,8 @@ from treewright.data.dataset import Dataset
 from treewright.data.folds import in_standard_form
 from treewright.data.frames import frame_of
 from treewright.data.match import match
-from treewright.ensemble_settings import DisjunctSettings, RefinedSettings
 from treewright.estimators.base import Classifier
-from treewright.evaluation.trials import Other, plain_settings
+from treewright.evaluation.trials import Other
 from treewright.hybrid.descent import refined
 from treewright.hybrid.disjuncts import evolved, small_leaves
 from treewright.hybrid.fuzzy import FuzzyTree
@@ -26,6 +25,8 @@ from treewright.parallel import thread_count
 from treewright.rules.rule import Tester, tested_by
 from treewright.ruleset import Rules
 from treewright.settings import Settings
+from treewright.settings.ensembles import plain_settings
+from treewright.settings.hybrids import DisjunctSettings, RefinedSettings
 from treewright.tree import Tree
 
 

@@ -1,6 +1,5 @@
 """The estimators of one tree, and of its rules."""
 
-from dataclasses import fields
 from typing import Any, Self, cast
 
 import numpy as np
@@ -26,6 +25,7 @@ from treewright.settings import (
     RuleSettings,
     Settings,
     check,
+    copied,
     described,
 )
 from treewright.tree import Tree
@@ -99,7 +99,7 @@ class IncrementalTreeClassifier(IncrementalSettings, TreeClassifier):
 
     def _settings(self) -> ClassSettings:
         check(self)
-        return ClassSettings(**{own.name: getattr(self, own.name) for own in fields(self)})
+        return cast(ClassSettings, copied(self))
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add some rows. `classes` is not needed: any batch may bring new ones."""

@@ -10,7 +10,7 @@ from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.evaluation.results import ClassScore, Gain, Range, Scores
 from treewright.evaluation.trials import Trial
-from treewright.intervals import Z, wilson
+from treewright.export.wilson import Z, wilson
 from treewright.schema import Target
 
 _SHARES = np.arange(1, 11) / 10
@@ -50,6 +50,11 @@ def _ranked(chances: Array, hits: Array, weight: Array) -> Array | None:
     return curve and np.append(curve.auc, np.interp(_SHARES, curve.taken, curve.found))
 
 
+def confusion(actual: Array, predicted: Array, weight: Array, count: int) -> Array:
+    """Return the weight of rows by actual class, then by predicted class."""
+    return np.bincount(actual * count + predicted, weight, count * count).reshape(count, count)
+
+
 class Outcomes:
     """The predictions of some trials, end to end, beside the truth."""
 
@@ -87,9 +92,7 @@ class Outcomes:
 
     def confusion(self) -> Array:
         """Return the weight of rows by actual class, then by predicted class."""
-        count = len(self.target.classes)
-        cells = np.bincount(self.actual * count + self.predicted, self.weight, count * count)
-        return cells.reshape(count, count)
+        return confusion(self.actual, self.predicted, self.weight, len(self.target.classes))
 
     def size_and_error(self, amounts: Array) -> tuple[float, float]:
         """Return the effective number of rows, and the standard error of an amount's mean.

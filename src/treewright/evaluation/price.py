@@ -9,7 +9,6 @@ from treewright import progress
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode, encode_like
 from treewright.ensemble.fit import fit_model
-from treewright.ensemble_settings import ENSEMBLES
 from treewright.errors import DataError
 from treewright.evaluation.compare import Finished, on_test_rows
 from treewright.evaluation.report import Evaluation
@@ -20,6 +19,7 @@ from treewright.model.committee import Model
 from treewright.model.nodes import Nodes
 from treewright.schema import Schema
 from treewright.settings import ClassSettings, Settings
+from treewright.settings.ensembles import ENSEMBLES
 
 _RIVALS = ("forest", "boosting")
 _QUICK_CELLS, _QUICK_CLASSES = 400_000, 10
@@ -52,13 +52,8 @@ def price_on(
     threads: int,
 ) -> Evaluation:
     """Set a tree against rivals that learn from its training rows, with its columns and costs."""
-    target, kinds = (
-        schema.target,
-        {c.name: "nominal" for c in schema.columns if c.kind == "nominal"},
-    )
-    given: dict[str, Any] = {
-        "kinds": kinds | {c.name: c.levels for c in schema.columns if c.kind == "ordered"}
-    }
+    target = schema.target
+    given: dict[str, Any] = {"kinds": {c.name: c.as_kind for c in schema.columns if c.as_kind}}
     given["monotonic_cst"] = {c.name: c.monotone for c in schema.columns if c.monotone} or None
     if weights := target.class_weight:
         given["class_weight"] = (

@@ -66,8 +66,8 @@ def summed_scores(
     trees = [tree for model, _, _ in trials for tree in trees_of(model)]
     common: dict[str, Any] = {
         "name": name,
-        "leaves": float(np.mean([tree.is_leaf.sum() for tree in trees])),
-        "depth": float(np.mean([tree.records["depth"][-1] for tree in trees])),
+        "leaves": float(np.mean([tree.n_leaves for tree in trees])),
+        "depth": float(np.mean([tree.depth for tree in trees])),
     }
     target, variance = tested.schema.target, 0.0
     if target.classes:

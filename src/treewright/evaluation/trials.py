@@ -11,13 +11,13 @@ from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.folds import stratified_folds, stratified_holdout
 from treewright.ensemble.voting import consult
-from treewright.ensemble_settings import ENSEMBLES, EnsembleSettings
 from treewright.errors import SettingError, counted, listing, warn
 from treewright.kernels.matrix import Matrix
 from treewright.model.committee import Model, trees_of
 from treewright.parallel import SIDE_BY_SIDE, spread, thread_count
 from treewright.schema import Schema, Target
-from treewright.settings import SHARE, ClassSettings, Settings, copied, one_of, require, whole
+from treewright.settings import Settings
+from treewright.settings.declaring import SHARE, one_of, require, whole
 
 METHODS = ("cv", "holdout", "loo", "bootstrap")
 MOST_FITS = 10_000
@@ -150,8 +150,8 @@ def trial_of(
         answers = consult(model, tested.schema, tested.matrix, threads, tested.pieces.rows[rows])
         values, trees = answers.values(tested.schema), trees_of(model)
         predicted = answers.predictions(_as_learned(tested.schema, values.shape[1]))
-        leaves = sum(int(tree.is_leaf.sum()) for tree in trees)
-        depth = max(int(tree.records["depth"][-1]) for tree in trees)
+        leaves = sum(tree.n_leaves for tree in trees)
+        depth = max(tree.depth for tree in trees)
     _, y, weight = trained.pieces
     if tested.classify:
         usual = np.bincount(trained.codes, weight, tested.width - 1)[None] / weight.sum()
@@ -159,13 +159,6 @@ def trial_of(
     else:
         usual = np.array([[np.average(y, weights=weight)]])
     return Trial(rows, values, predicted, usual, leaves, depth)
-
-
-def plain_settings(model: Settings) -> Settings:
-    """Return a copy of an estimator's settings, without the estimator."""
-    if isinstance(model, EnsembleSettings):
-        return copied(model, ENSEMBLES[model.method][isinstance(model, ClassSettings)])
-    return copied(model)
 
 
 def run(

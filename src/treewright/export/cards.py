@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from treewright.errors import printable
 from treewright.export.text import branch_words, node_figures, notes, outcome_words, spread_of
-from treewright.export.words import printable, quoted
+from treewright.export.words import quoted
 from treewright.model.nodes import HAND, WEIGHT, Nodes, Remark
 from treewright.model.split import walk
 from treewright.schema import Schema

@@ -5,7 +5,7 @@ import textwrap
 
 from treewright.export.cards import Card, cards_of
 from treewright.export.plan import Exported
-from treewright.settings import require, whole
+from treewright.settings.declaring import require, whole
 
 _WIDTH = 36
 

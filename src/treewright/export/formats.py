@@ -1,8 +1,9 @@
 """The formats that a tree exports to. Each loads its libraries only when it is asked for."""
 
 import inspect
+from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from treewright.errors import SettingError, TreewrightError, listing, not_among
 
@@ -43,23 +44,34 @@ DIALECTS = (
 )
 
 
-def export(tree: "Exported | Panel", name: str, options: dict[str, Any]) -> str | bytes:
-    """Return a tree in a format."""
+SQL_OUTPUTS = ("prediction", "probability", "leaf", "action", "select")
+
+
+def _writer(name: str) -> Callable[..., str | bytes]:
     if not isinstance(name, str) or (name := name.lower()) not in FORMATS:
         raise SettingError(not_among("format", name, FORMATS))
-    if hasattr(tree, "committee") and name not in ("sql", "onnx"):
-        raise SettingError(
-            f"An ensemble exports as 'sql' or 'onnx'. Only one tree does as {name!r}."
-        )
     try:
-        function = getattr(import_module(f"treewright.export.{FORMATS[name].module}"), name)
+        module = import_module(f"treewright.export.{FORMATS[name].module}")
     except ModuleNotFoundError as error:
         raise TreewrightError(
             f"The format {name!r} needs a library. Run: pip install {error.name}"
         ) from None
-    known = list(inspect.signature(function).parameters)[1:]
+    return cast(Callable[..., str | bytes], getattr(module, name))
+
+
+def options_of(name: str) -> list[str]:
+    """Return the options that a format takes."""
+    return list(inspect.signature(_writer(name)).parameters)[1:]
+
+
+def export(tree: "Exported | Panel", name: str, options: dict[str, Any]) -> str | bytes:
+    """Return a tree in a format."""
+    known, name = options_of(name), name.lower()
+    if hasattr(tree, "committee") and name not in ("sql", "onnx"):
+        raise SettingError(
+            f"An ensemble exports as 'sql' or 'onnx'. Only one tree does as {name!r}."
+        )
     for option in options.keys() - known:
         takes = f"It takes {listing(known)}." if known else "It takes none."
         raise SettingError(f"The format {name!r} has no option {option!r}. {takes}")
-    content: str | bytes = function(tree, **options)
-    return content
+    return _writer(name)(tree, **options)

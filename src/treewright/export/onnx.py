@@ -124,7 +124,7 @@ def _leaves(trees: list[Exported], graph: Graph, any_column: Column) -> str:
         tree.refuse_spreading("ONNX")
         roots.append(len(chains.rows))
         _add_tree(tree, graph, chains, index, before)
-        before += len(tree.leaves)
+        before += len(tree.nodes.leaves)
     members, (owners, reached) = chains.members, zip(*chains.reached, strict=True)
     yes, yes_leaf, no, no_leaf, feature_ids, modes, cuts, blanks = map(
         list, zip(*chains.rows, strict=True)
@@ -154,7 +154,7 @@ def _leaves(trees: list[Exported], graph: Graph, any_column: Column) -> str:
 def _number(tree: Exported, graph: Graph, leaf: str, values: Array) -> str:
     """Return a column of the leaves' numbers or equations."""
     constant, *factors = (
-        graph.op("Gather", graph.constant(own), leaf) for own in values[tree.leaves].T
+        graph.op("Gather", graph.constant(own), leaf) for own in values[tree.nodes.leaves].T
     )
     pairs = zip(factors, tree.nodes.terms, strict=True)
     return graph.all_of(
@@ -173,7 +173,7 @@ def _totals(panel: Panel, graph: Graph, column: Column) -> str:
         return graph.all_of("Add", [graph.constant(committee.start), *parts])
     tables = []
     for index, tree in enumerate(trees):
-        own, place = committee.amounts(index)[tree.leaves], committee.place(index)
+        own, place = committee.amounts(index)[tree.nodes.leaves], committee.place(index)
         tables.append(np.pad(own, ((0, 0), (place, len(committee.start) - place - own.shape[1]))))
     said = graph.op("Gather", graph.constant(np.concatenate(tables)), _leaves(trees, graph, column))
     total = graph.op("ReduceSum", said, graph.constant([1], np.int64), keepdims=0)
@@ -216,9 +216,9 @@ def onnx(tree: Exported | Panel) -> bytes:
         column = _leaves([tree], graph, columns[0])
         leaf = flat(column)
         if classes:
-            decisions = graph.constant([tree.decisions[own] for own in tree.leaves], np.int64)
+            decisions = graph.constant([tree.decisions[own] for own in tree.nodes.leaves], np.int64)
             chosen = graph.op("Gather", decisions, leaf)
-            values = graph.op("Gather", graph.constant(tree.nodes.values[tree.leaves]), leaf)
+            values = graph.op("Gather", graph.constant(tree.nodes.values[tree.nodes.leaves]), leaf)
         else:
             values = _number(tree, graph, column, tree.votes)
     if classes:

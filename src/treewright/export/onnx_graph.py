@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from treewright.export.plan import is_coded, spellings
+from treewright.export.plan import fresh, is_coded, spellings
 from treewright.model.condition import Corners, InPolygon, Point, Subject, Sum
 from treewright.model.nodes import Term
 from treewright.schema import Column, Schema
@@ -52,10 +52,7 @@ class Graph:
 
     def fresh(self, name: str) -> str:
         """Return a name that nothing else has."""
-        while name in self._taken:
-            name = f"tree_{name}"
-        self._taken.add(name)
-        return name
+        return fresh(name, self._taken)
 
     def constant(self, values: Any, dtype: Any = np.float64) -> str:
         """Add a constant, and return its name."""

@@ -1,7 +1,6 @@
 """What the executable exports share: a tree as its branches' conditions and its leaves' answers."""
 
-from collections.abc import Iterator, Sequence
-from datetime import date, datetime, time, timedelta
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -13,10 +12,7 @@ from treewright.model.condition import Interval, Or, Subject
 from treewright.model.nodes import SPREAD, Nodes
 from treewright.model.paths import Path, gathered, path_to, paths
 from treewright.model.split import split_at, subject_at
-from treewright.schema import Column, Schema, Target, is_numeral, level_of
-
-TIMES = ("date", "datetime", "time", "duration")
-_EPOCH = datetime(1970, 1, 1)
+from treewright.schema import TIMES, Column, Schema, is_numeral
 
 
 class Branch(NamedTuple):
@@ -38,14 +34,16 @@ class Fork(NamedTuple):
 class Exported:
     """A tree, in the terms that an exporter translates."""
 
-    def __init__(self, nodes: Nodes, schema: Schema) -> None:
+    def __init__(
+        self, nodes: Nodes, schema: Schema, held: Array | None = None, unit: float = 1.0
+    ) -> None:
+        """`held` are the nodes' statistics on holdout rows, and `unit` the weight of one case."""
+        self.held, self.unit = held, unit
         self.nodes, self.schema, self.target = nodes, schema, schema.target
         self.columns = [schema.columns[position] for position in nodes.columns]
-        self.leaves: list[int] = [n for n in nodes.reading_order() if nodes.is_leaf[n]]
         self.decisions = nodes.decisions(schema.target).tolist()
         self.votes: Array = nodes.voting(schema.target).values
         """What is blended to decide a spread row."""
-        self.chance_names = _chance_names(self.target)
 
     @cached_property
     def paths(self) -> dict[int, Path]:
@@ -63,10 +61,6 @@ class Exported:
         conditions = map(gathered, split.conditions(subject))
         branches = list(map(Branch, self.nodes.children(node), conditions, split.blank))
         return Fork(subject, branches, gathered(split.spread(subject)))
-
-    def actions(self) -> dict[int, str]:
-        """Return the actions by leaf."""
-        return {node: own.action for node, own in self.nodes.remarked.items() if own.action}
 
     def refusal(self, form: str, node: int, cause: str, remedy: str) -> TreewrightError:
         """Return the error for a node that a format cannot express."""
@@ -93,15 +87,18 @@ class Panel:
     def __init__(self, committee: Committee, schema: Schema) -> None:
         self.committee, self.schema, self.target = committee, schema, schema.target
         self.columns = [schema.columns[position] for position in committee.columns]
-        self.chance_names = _chance_names(schema.target)
         self.trees = [
             Exported(member, committee.schema_of(index, schema))
             for index, member in enumerate(committee.members)
         ]
 
 
-def _chance_names(target: Target) -> list[str]:
-    return [f"p_{level_of(label)}" for label in target.classes]
+def fresh(name: str, taken: set[str], spelt: Callable[[str], str] = str) -> str:
+    """Return a name for an output that is not taken, and take it."""
+    while spelt(name) in taken:
+        name = f"tree_{name}"
+    taken.add(spelt(name))
+    return name
 
 
 def bounds(test: Interval) -> Iterator[tuple[str, float]]:
@@ -137,13 +134,3 @@ def spellings(column: Column, levels: Sequence[str]) -> list[str]:
     """Return some levels with the text that each has as a float, as beside a blank in pandas."""
     floats = (f"{level}.0" for level in levels if is_numeral(level) and "." not in level)
     return [*levels, *(text for text in floats if text not in _known(column))]
-
-
-def moment_of(column: Column, count: float) -> date | datetime | time | timedelta:
-    """Return a whole count of days or microseconds as what it stands for, in UTC."""
-    if column.kind == "date":
-        return _EPOCH.date() + timedelta(days=count)
-    span = timedelta(microseconds=count)
-    if column.kind == "duration":
-        return span
-    return (_EPOCH + span).time() if column.kind == "time" else _EPOCH + span

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from treewright.errors import TreewrightError
-from treewright.export.plan import Exported, bounds, spellings
+from treewright.export.plan import Exported, bounds, fresh, spellings
 from treewright.model.condition import (
     InPolygon,
     InSet,
@@ -83,10 +83,7 @@ class _Fields:
 
     def fresh(self, name: str) -> str:
         """Return a name that no other field has."""
-        while name in self.taken:
-            name = f"tree_{name}"
-        self.taken.add(name)
-        return name
+        return fresh(name, self.taken)
 
     def field(self, subject: Subject, tests: list[Test], node: int) -> str:
         """Return the name of what a node tests."""
@@ -174,10 +171,10 @@ def _check(tree: Exported) -> None:
     nodes = tree.nodes
     tree.refuse_spreading("PMML")
     if nodes.terms:
-        leaf = next(leaf for leaf in tree.leaves if nodes.values[leaf, 1:].any())
+        leaf = next(leaf for leaf in tree.nodes.leaves if nodes.values[leaf, 1:].any())
         remedy = "Export 'sql', 'python' or 'onnx', or fit with another algorithm than 'm5'."
         raise tree.refusal("PMML's TreeModel", leaf, "has an equation", remedy)
-    if nodes.records["depth"][-1] > MOST_DEPTH:
+    if nodes.depth > MOST_DEPTH:
         node = int(nodes.records["depth"].searchsorted(MOST_DEPTH + 1))
         remedy = "Set max_depth, or export 'sql', 'python' or 'onnx'."
         raise tree.refusal("PMML", node, f"is over {MOST_DEPTH} levels down", remedy)
@@ -215,7 +212,7 @@ def pmml(tree: Exported) -> str:
             optype="continuous",
             dataType="double",
         )
-        for own, label in zip(tree.chance_names, target.classes, strict=True)
+        for own, label in zip(tree.target.chance_names, target.classes, strict=True)
     ]
     outputs.append(
         _element(

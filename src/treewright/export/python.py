@@ -3,9 +3,10 @@
 import inspect
 from typing import Any
 
+from treewright.errors import printable
 from treewright.export import runtime
-from treewright.export.plan import TIMES, Exported, bounds, moment_of
-from treewright.export.words import printable
+from treewright.export.plan import Exported, bounds
+from treewright.export.words import moment_of
 from treewright.model.condition import (
     InPolygon,
     InSet,
@@ -20,7 +21,7 @@ from treewright.model.condition import (
 )
 from treewright.reading.kinds import BLANK_WORDS
 from treewright.reading.spellings import TRUTHS
-from treewright.schema import Column
+from treewright.schema import TIMES, Column
 
 _MOST_NESTED = 16
 """Deeper nodes get functions of their own, so that any tree can be compiled."""
@@ -127,8 +128,8 @@ def _table(name: str, rows: dict[Any, Any]) -> list[str]:
 def python(tree: Exported) -> str:
     """Return the module's source."""
     nodes, target, leaves = tree.nodes, tree.target, {}
-    merits, actions = target.merits(tree.votes) if target.classes else None, tree.actions()
-    for leaf in tree.leaves:
+    merits, actions = target.merits(tree.votes) if target.classes else None, tree.nodes.actions
+    for leaf in tree.nodes.leaves:
         own: dict[str, Any] = {"values": tree.votes[leaf].tolist()}
         if merits is not None:
             own = {

@@ -12,7 +12,7 @@ from treewright.export.plan import Exported
 from treewright.export.records import predictions_of
 from treewright.export.sentences import sentence
 from treewright.export.sheets import as_csv, as_xlsx
-from treewright.intervals import wilson
+from treewright.export.wilson import wilson
 from treewright.model.nodes import MEAN, SQUARES, WEIGHT, Nodes, Remark
 from treewright.model.paths import paths
 from treewright.schema import Schema
@@ -99,7 +99,7 @@ def segment_table(
 
 def _for_a_sheet(tree: Exported, positive: object) -> pl.DataFrame:
     own = positive_of(tree.nodes, tree.schema, positive)
-    return segment_table(tree.nodes, tree.schema, own).drop("at")
+    return segment_table(tree.nodes, tree.schema, own, tree.held, tree.unit).drop("at")
 
 
 def csv(tree: Exported, *, positive: object = None) -> str:

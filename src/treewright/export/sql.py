@@ -8,13 +8,12 @@ import numpy as np
 from treewright.arrays import Array
 from treewright.classes import class_position
 from treewright.errors import SettingError, listing, not_among
-from treewright.export.formats import DIALECTS
+from treewright.export import plan
+from treewright.export.formats import DIALECTS, SQL_OUTPUTS
 from treewright.export.plan import Exported, Panel
 from treewright.export.sql_terms import Terms, in_groups
 from treewright.export.sql_votes import Totals
-from treewright.settings import one_of, require
-
-OUTPUTS = ("prediction", "probability", "leaf", "action", "select")
+from treewright.settings.declaring import one_of, require
 
 _OTHER_NAMES = {"postgresql": "postgres", "t-sql": "tsql", "sqlserver": "tsql", "mssql": "tsql"}
 _MOST_NESTED = 60
@@ -59,10 +58,10 @@ class _Query:
         """Return the sum of an amount over the leaves, each times its part of the row."""
         sums = {
             leaf: self.terms.number(float(amounts[leaf]))
-            for leaf in self.tree.leaves
+            for leaf in self.tree.nodes.leaves
             if amounts[leaf]
         }
-        height = dict.fromkeys(self.tree.leaves, 0)
+        height = dict.fromkeys(self.tree.nodes.leaves, 0)
         for node in np.flatnonzero(~self.nodes.is_leaf)[::-1].tolist():
             # With the tallest child first, a parser needs one place for each level.
             children = sorted(self.nodes.children(node), key=lambda child: -height[child])
@@ -136,7 +135,7 @@ class _Query:
             parts = {0: self.terms.as_double("1")}
             for node, parent in enumerate(self.nodes.records["parent"].tolist()[1:], 1):
                 parts[node] = f"{parts[parent]} * {self._factors[node]}"
-            leaves = self.tree.leaves
+            leaves = self.tree.nodes.leaves
             return self.terms.largest(
                 [parts[leaf] for leaf in leaves], [answer(leaf) for leaf in leaves]
             )
@@ -149,24 +148,24 @@ class _Query:
 
     def action(self) -> str:
         """Return the leaf's action."""
-        actions = self.tree.actions()
+        actions = self.tree.nodes.actions
         return self.by_leaf(lambda leaf: self.terms.label(actions.get(leaf))) if actions else "NULL"
 
     def added(self) -> dict[str, str]:
         """Return the columns that a SELECT adds."""
         added = {"prediction": self.prediction()}
-        added |= {name: self.probability(k) for k, name in enumerate(self.tree.chance_names)}
+        added |= {name: self.probability(k) for k, name in enumerate(self.tree.target.chance_names)}
         return (
             added
             | {"leaf": self.leaf()}
-            | ({"action": self.action()} if self.tree.actions() else {})
+            | ({"action": self.action()} if self.tree.nodes.actions else {})
         )
 
 
 def _totals(panel: Panel, terms: Terms) -> Totals:
     """Return the sum over the members for each class, or for the number."""
     committee = panel.committee
-    if (leaves := sum(len(tree.leaves) for tree in panel.trees)) > MOST_LEAVES:
+    if (leaves := sum(len(tree.nodes.leaves) for tree in panel.trees)) > MOST_LEAVES:
         raise SettingError(
             f"SQL takes an ensemble of up to {MOST_LEAVES:,} leaves, and this has {leaves:,}. "
             "Set max_leaf_nodes or n_estimators, or export 'onnx'."
@@ -184,10 +183,7 @@ def _select(tree: Exported | Panel, terms: Terms, query: _Query | Totals, table:
     taken = {name.casefold() for name in [*tree.schema.names, tree.target.name]}
 
     def fresh(name: str) -> str:
-        while name.casefold() in taken:
-            name = f"tree_{name}"
-        taken.add(name.casefold())
-        return terms.name(name)
+        return terms.name(plan.fresh(name, taken, str.casefold))
 
     def select(added: Iterable[tuple[str, str]], source: str) -> str:
         return (
@@ -198,7 +194,7 @@ def _select(tree: Exported | Panel, terms: Terms, query: _Query | Totals, table:
 
     source = ".".join(map(terms.name, table.split(".")))
     if isinstance(query, Totals) and tree.target.classes:  # each total is then written once
-        names = [fresh(f"total{name[1:]}") for name in tree.chance_names]
+        names = [fresh(f"total{name[1:]}") for name in tree.target.chance_names]
         source = f"({select(zip(names, query.totals, strict=True), source)}) AS totals"
         query = query._replace(totals=names)
     return select(((fresh(name), text) for name, text in query.added().items()), source)
@@ -216,7 +212,7 @@ def sql(
     dialect = _OTHER_NAMES.get(str(dialect).lower(), str(dialect).lower())
     output = output or ("select" if table else "prediction" if label is None else "probability")
     require("dialect", dialect, one_of(*DIALECTS))
-    require("output", output, one_of(*OUTPUTS))
+    require("output", output, one_of(*SQL_OUTPUTS))
     terms, classes = Terms(dialect), tree.target.classes
     query = _totals(tree, terms) if isinstance(tree, Panel) else _Query(tree, terms)
     if output == "select":

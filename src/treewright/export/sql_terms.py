@@ -13,7 +13,8 @@ from typing import Any
 
 from sqlglot import Dialect, exp
 
-from treewright.export.plan import bounds, is_coded, moment_of
+from treewright.export.plan import bounds, is_coded
+from treewright.export.words import moment_of
 from treewright.model.condition import (
     InPolygon,
     InSet,

@@ -58,5 +58,7 @@ class Totals(NamedTuple):
 
     def added(self) -> dict[str, str]:
         """Return the columns that a SELECT adds."""
-        chances = {name: self.probability(k) for k, name in enumerate(self.panel.chance_names)}
+        chances = {
+            name: self.probability(k) for k, name in enumerate(self.panel.target.chance_names)
+        }
         return {"prediction": self.prediction(), **chances}

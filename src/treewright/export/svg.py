@@ -11,7 +11,7 @@ from treewright.export.plan import Exported
 from treewright.export.text import NOTES
 from treewright.export.words import label
 from treewright.model.nodes import MEAN, WEIGHT
-from treewright.settings import require, whole
+from treewright.settings.declaring import require, whole
 
 # Okabe and Ito's colours, then Tol's: all chosen for colour blindness.
 PALETTE = [

@@ -8,7 +8,7 @@ from treewright.errors import SettingError
 from treewright.export.reasons import reasons
 from treewright.export.records import node_records
 from treewright.model.nodes import Nodes
-from treewright.schema import Schema, level_of
+from treewright.schema import Schema
 
 if TYPE_CHECKING:
     from treewright.ensemble.voting import Answers
@@ -46,13 +46,13 @@ def prediction_table(schema: Schema, answers: "Answers", with_reasons: bool) -> 
     if not classes:
         return pl.DataFrame({"prediction": predicted, **more})
     values = answers.values(schema)
-    chances = {f"p_{level_of(label)}": values[:, k] for k, label in enumerate(classes)}
+    chances = dict(zip(schema.target.chance_names, values.T, strict=True))
     return pl.DataFrame({"prediction": pl.Series(classes).gather(predicted), **chances, **more})
 
 
 def _actions(arrivals: "Arrivals") -> dict[str, pl.Series]:
     nodes = arrivals.nodes
-    actions = {node: remark.action for node, remark in nodes.remarked.items() if remark.action}
+    actions = nodes.actions
     if not actions:
         return {}
     return {

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Literal, TypeAlias
 
-from treewright.export.words import amount, equation, label, printable, quoted, words
+from treewright.errors import printable
+from treewright.export.words import amount, equation, label, quoted, words
 from treewright.model.condition import InPolygon, InSet, Interval, IsBlank, NotInSet, Or
 from treewright.model.nodes import MEAN, SQUARES, WEIGHT, Nodes, Remark
 from treewright.model.outline import Outline

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
 
@@ -20,7 +20,7 @@ from treewright.model.condition import (
     Test,
 )
 from treewright.model.nodes import Term
-from treewright.schema import Column, Schema, level_of
+from treewright.schema import TIMES, Column, Schema, level_of
 
 _EPOCH = datetime(1970, 1, 1)
 _PLAIN = re.compile(r"[\w$€£+-]([\w ./+%&'-]*[\w.%+-])?")
@@ -37,11 +37,6 @@ def quoted(text: str) -> str:
         return text
     escaped = text.replace("\\", "\\\\").replace('"', '\\"')
     return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in escaped) + '"'
-
-
-def printable(text: str) -> str:
-    """Return text with spaces in place of line ends and control characters."""
-    return "".join(c if c.isprintable() else " " for c in text)
 
 
 def label(value: object) -> str:
@@ -107,21 +102,12 @@ def _amounts(column: Column, terms: list[tuple[Decimal, Term]]) -> str:
 
 def bound(column: Subject, value: float) -> str:
     """Return a bound exactly, in the column's own terms."""
-    if not isinstance(column, Column):
+    if not isinstance(column, Column) or column.kind not in TIMES:
         return level_of(value)
     try:
-        if column.kind == "date":
-            return (date(1970, 1, 1) + timedelta(days=value // 1)).isoformat()
-        if column.kind == "duration":
-            return str(timedelta(microseconds=value // 1))
-        if column.kind in ("datetime", "time"):
-            moment = _EPOCH + timedelta(microseconds=value // 1)
-            if column.kind == "time":
-                return moment.time().isoformat()
-            return moment.isoformat(" ") + (" UTC" if column.timezone else "")
-    except OverflowError:
-        pass  # beyond the calendar, the count itself is all that can be shown
-    return level_of(value)
+        return f"{moment_of(column, value // 1)}{' UTC' if column.timezone else ''}"
+    except OverflowError:  # beyond the calendar, the count itself is all that can be shown
+        return level_of(value)
 
 
 def _interval(test: Interval, name: str) -> str:
@@ -186,3 +172,13 @@ def words(condition: Condition) -> str:
     """Word a branch's condition. "Unlisted" is any value that no branch beside it names."""
     parts = condition.parts if isinstance(condition, Or) else (condition,)
     return " or ".join(_test(part, index > 0) for index, part in enumerate(parts))
+
+
+def moment_of(column: Column, count: float) -> date | datetime | time | timedelta:
+    """Return a whole count of days or microseconds as what it stands for, in UTC."""
+    if column.kind == "date":
+        return _EPOCH.date() + timedelta(days=count)
+    span = timedelta(microseconds=count)
+    if column.kind == "duration":
+        return span
+    return (_EPOCH + span).time() if column.kind == "time" else _EPOCH + span

@@ -11,12 +11,12 @@ from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.folds import in_standard_form, stratified_folds
-from treewright.ensemble_settings import RefinedSettings
 from treewright.kernels.matrix import Matrix
 from treewright.learn.fit import fit
 from treewright.learn.weights import with_class_weights
 from treewright.model.nodes import Nodes
 from treewright.settings import Settings
+from treewright.settings.hybrids import RefinedSettings
 
 Backward = Callable[[Array], list[Array]]
 """Turns the loss's slope in each row's probabilities into its slope in each parameter."""
@@ -60,8 +60,7 @@ class _Rows:
 
     def __init__(self, model: Soft, data: Dataset, most: int, random: np.random.Generator) -> None:
         width = model.inputs(data.matrix, data.pieces.rows[:1]).size
-        if len(data) > (most := max(min(most, _MOST_CELLS // max(width, 1)), _BATCH)):
-            data = data.take(np.sort(random.choice(len(data), most, replace=False)))
+        data = data.sample(max(min(most, _MOST_CELLS // max(width, 1)), _BATCH), random)
         self.inputs, self.codes = model.inputs(data.matrix, data.pieces.rows), data.codes
         self.weight = data.pieces.weight / data.pieces.weight.sum()
 

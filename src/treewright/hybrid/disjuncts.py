@@ -8,11 +8,11 @@ import numpy as np
 from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.ensemble_settings import DisjunctSettings
 from treewright.learn.cuts import place_cuts
 from treewright.model.condition import InSet, Interval, Or
 from treewright.model.nodes import WEIGHT, Nodes
 from treewright.rules.rule import Rule, Tester
+from treewright.settings.hybrids import DisjunctSettings
 
 _GENES = 4
 """The most conditions in a rule. A gene is a condition's number, and 0 is no condition."""
@@ -91,8 +91,7 @@ def _evolve(
 def evolved(pool: Dataset, settings: DisjunctSettings, banned: tuple[int, ...]) -> list[Rule]:
     """Return rules in order for some rows, and then a default."""
     random, rules = np.random.default_rng(settings.random_state or 0), list[Rule]()
-    if len(pool) > _MOST_ROWS:
-        pool = pool.take(np.sort(random.choice(len(pool), _MOST_ROWS, replace=False)))
+    pool = pool.sample(_MOST_ROWS, random)
     conditions, tester = (
         _conditions(pool, banned),
         Tester(pool.schema, pool.matrix, pool.pieces.rows),

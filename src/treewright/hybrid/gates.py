@@ -31,7 +31,7 @@ class Gates(NamedTuple):
     def of(nodes: Nodes, schema: Schema) -> "Gates":
         """Take a tree apart."""
         inner = (~nodes.is_leaf).nonzero()[0]
-        records, leaves = nodes.records[inner], np.argsort(nodes.leaf_numbers)[len(inner) :]
+        records, leaves = nodes.records[inner], np.array(nodes.leaves)
         numeric = (records["by_level"] == 0) & (records["n_keys"] > 0)
         odd = (
             (records["branches"] > 2)

@@ -14,11 +14,10 @@ from treewright.kernels.tables import Tables
 from treewright.learn.draft import Draft, enlarged
 from treewright.learn.pruning.risks import impurities
 from treewright.learn.rank import choose
-from treewright.learn.search import Search, pairs
+from treewright.learn.search import NO_LIMITS, Search, pairs
 from treewright.model.nodes import WEIGHT
 from treewright.parallel import each, spans
 
-_NO_LIMITS = np.empty((0, 2))
 _DOUBT = 1e-9
 """Gains closer than this share of a node's weight are looked at again."""
 
@@ -100,7 +99,7 @@ class Counts:
 
         def read(span: slice) -> tuple[Tables, Array, Array]:
             tables = self._from_rows(nodes[span], columns[span], listed[span])
-            gains = search.find("threshold", tables, _NO_LIMITS, False)[0]["gain"]
+            gains = search.find("threshold", tables, NO_LIMITS, False)[0]["gain"]
             gains[search.guides["levels"][tables.column] > 0] = 0
             return tables, gains, self._ceilings(tables, np.zeros(tables.at[-1], bool))[1]
 
@@ -116,7 +115,7 @@ class Counts:
     def _search(self, ids: Array, stats: Array, wanted: Array, found: Array, tops: Array) -> None:
         for shape, nodes, columns in self.search.by_shape(*pairs(wanted)):
             tables, lumped = self._tables(ids, stats, nodes, columns)
-            found[nodes, columns] = self.search.find(shape, tables, _NO_LIMITS, False)[0]
+            found[nodes, columns] = self.search.find(shape, tables, NO_LIMITS, False)[0]
             tops[nodes, columns] = self._ceilings(tables, lumped)[0]
 
     def best_splits(
@@ -145,6 +144,6 @@ class Counts:
         draft = Draft.bare(search.data, len(ids))
         for shape, nodes, columns in search.by_shape(*choose(search, found, own)):
             tables = self._tables(ids, stats, nodes, columns)[0]
-            details = search.find(shape, tables, _NO_LIMITS, True)
+            details = search.find(shape, tables, NO_LIMITS, True)
             draft.split(search, shape, tables, *details, np.arange(len(ids)))
         return draft

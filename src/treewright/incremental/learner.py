@@ -66,8 +66,6 @@ class Learner:
         """How the command read the earlier files."""
         self.settings, self.store = settings, store or Store.empty()
         self.tree = tree
-        self.afresh = True
-        """Whether the last batch made the tree be learned from all the rows."""
         self._grown: tuple[Nodes, Dataset] | None = None
         self._buffers: list[Array] = []
         self._keeper: Keeper | None = None
@@ -166,5 +164,5 @@ class Learner:
             raise
         if afresh:
             self._keeper, self._buffers = None, []
-        self.store, self.tree, self._grown, self.afresh = store, tree, grown, afresh
+        self.store, self.tree, self._grown = store, tree, grown
         return tree

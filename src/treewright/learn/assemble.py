@@ -6,7 +6,6 @@ import numpy as np
 
 from treewright.arrays import Array, ranges
 from treewright.kernels.shape import breadth_first, split_gains, sum_leaves
-from treewright.learn.monotone import constrain
 from treewright.model.nodes import MAKERS, MEAN, NODE, WEIGHT, Nodes
 from treewright.schema import Schema
 
@@ -59,15 +58,6 @@ def plain_values(records: Array, stats: Array, classify: bool) -> Array:
         source[empty] = records["parent"][source[empty]]
     stats = stats[source]
     return stats[:, 1:] / stats[:, WEIGHT, None] if classify else stats[:, MEAN, None].copy()
-
-
-def monotone(nodes: Nodes, classify: bool, directions: Array | None) -> Nodes:
-    """Return a tree whose values obey any monotone constraints."""
-    if directions is None:
-        return nodes
-    values = nodes.values.copy()
-    constrain(nodes.records, nodes.stats, classify, directions, values)
-    return replace(nodes, values=values)
 
 
 def over_leaves(nodes: Nodes, amounts: Array) -> Array:

@@ -20,7 +20,7 @@ _lock = threading.Lock()
 def suits(search: Search) -> bool:
     """Return whether a node draws so few of the columns that sorting just those is quicker."""
     plan = search.plan
-    few = 3 * (plan.max_features or len(search.guides)) <= len(search.guides)
+    few = plan.redraws and 3 * (plan.max_features or len(search.guides)) <= len(search.guides)
     return few and plan.criterion != "permutation"
 
 

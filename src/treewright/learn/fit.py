@@ -7,10 +7,11 @@ from treewright import progress
 from treewright.data.dataset import Dataset
 from treewright.data.folds import held_apart, in_standard_form
 from treewright.errors import SuspectColumnWarning, warn
-from treewright.learn.assemble import monotone, signed
+from treewright.learn.assemble import signed
 from treewright.learn.auto import learn_default, wants_teacher
 from treewright.learn.costs import grow_for_costs
 from treewright.learn.m5 import with_equations
+from treewright.learn.monotone import monotone
 from treewright.learn.optimal.solve import optimal_tree
 from treewright.learn.plan import SEARCHES, Plan, criterion_of, plan_for, pruning_of
 from treewright.learn.pruning.by_name import prune_on_training_rows

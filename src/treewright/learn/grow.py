@@ -24,15 +24,13 @@ from treewright.learn.plan import Plan
 from treewright.learn.presorted import Presorted
 from treewright.learn.rank import choose
 from treewright.learn.recount import levels
-from treewright.learn.search import LENIENCY, Search
+from treewright.learn.search import LENIENCY, NO_LIMITS, Search
 from treewright.learn.source import InMemory, Source
 from treewright.model.nodes import WEIGHT, Nodes
 from treewright.parallel import spans
 
 _SORTED_CELLS = 4_000_000
 """Small nodes are finished in batches of about this many cells, which bounds their memory."""
-
-_NO_LIMITS = np.empty((0, 2))
 
 
 def grow(
@@ -161,7 +159,7 @@ class Growth:
 
     def _split(self, source: Source) -> Array:
         """Give a source's nodes their best splits, and return those that got one."""
-        search, draft, limits = self.search, self.draft, _NO_LIMITS
+        search, draft, limits = self.search, self.draft, NO_LIMITS
         if self.plan.directions is not None:
             limits = draft.limits[source.ids]
             if not self.data.classify:

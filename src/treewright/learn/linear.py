@@ -19,15 +19,13 @@ from treewright.kernels.tables import PLAIN
 from treewright.learn.frontier import Frontier
 from treewright.learn.presorted import Presorted
 from treewright.learn.rank import gain_per_bit
-from treewright.learn.search import Search
+from treewright.learn.search import NO_LIMITS, Search
 from treewright.learn.source import InMemory
 from treewright.schema import Column, Schema
 
 _ROWS_PER_TERM = 5
 _MOST_ROWS = 20_000
 """The weights are fitted on at most this many of a node's rows."""
-
-_NO_LIMITS = np.empty((0, 2))
 
 
 class Terms(NamedTuple):
@@ -144,7 +142,7 @@ class LinearSplits:
         if not self._offers:
             return
         self._source = _as_source(source, self._offers)
-        found, bars = self._source.survey(_NO_LIMITS)[:, 0], to_beat.copy()
+        found, bars = self._source.survey(NO_LIMITS)[:, 0], to_beat.copy()
         prices = np.ones((len(found), 1)) * plan.unit * gain_per_bit(search, self._source.stats)
         for offer, (node, terms) in enumerate(self._offers):
             # Each further column pays for having been chosen, and for its weight.
@@ -160,6 +158,6 @@ class LinearSplits:
         for node in nodes.tolist():
             source, offer = self._source, self._best[node]
             tables = source.tables(np.array([offer]), np.zeros(1, np.int64))
-            found, branch = source.search.find("threshold", tables, _NO_LIMITS, True)
+            found, branch = source.search.find("threshold", tables, NO_LIMITS, True)
             source.draft.split(source.search, "threshold", tables, found, branch, source.ids)
             source.draft.add_terms(int(source.ids[offer]), *self._offers[offer][1])

@@ -37,10 +37,7 @@ def hidden_first_split(data: Dataset, plan: Plan) -> Nodes | None:
     columns = [c for c in range(len(data.schema.columns)) if c not in plan.banned]
     if not 2 <= len(columns) <= _MOST_COLUMNS or plan.max_depth < 2 or plan.directions is not None:
         return None
-    if len(data) > _MOST_ROWS:
-        data = data.take(
-            np.sort(np.random.default_rng(plan.seed).choice(len(data), _MOST_ROWS, replace=False))
-        )
+    data = data.sample(_MOST_ROWS, np.random.default_rng(plan.seed))
     # A sample may miss a rare level, so columns of more than two are not split on its word.
     many = [c for c in columns if len(data.schema.columns[c].levels) > 2]
     stump = replace(plan, max_depth=1, max_leaves=None, max_terms=1, corrected=True)

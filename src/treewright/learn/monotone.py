@@ -1,10 +1,12 @@
 """Monotone constraints: the midpoint of two constrained siblings separates all below them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from treewright.arrays import Array
 from treewright.kernels.shape import narrow
-from treewright.model.nodes import MEAN, WEIGHT
+from treewright.model.nodes import MEAN, WEIGHT, Nodes
 
 
 def means(stats: Array, classify: bool) -> Array:
@@ -19,10 +21,13 @@ def limits_of(records: Array, stats: Array, classify: bool, directions: Array) -
     return limits
 
 
-def constrain(
-    records: Array, stats: Array, classify: bool, directions: Array, values: Array
-) -> None:
-    """Bring the values of a tree's nodes within their ranges."""
-    values[:, -1] = np.clip(values[:, -1], *limits_of(records, stats, classify, directions).T)
+def monotone(nodes: Nodes, classify: bool, directions: Array | None) -> Nodes:
+    """Return a tree whose values obey any monotone constraints."""
+    if directions is None:
+        return nodes
+    values = nodes.values.copy()
+    limits = limits_of(nodes.records, nodes.stats, classify, directions)
+    values[:, -1] = np.clip(values[:, -1], *limits.T)
     if values.shape[1] == 2:
         values[:, 0] = 1 - values[:, 1]
+    return replace(nodes, values=values)

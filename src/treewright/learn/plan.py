@@ -6,13 +6,13 @@ from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.ids import id_columns
 from treewright.data.whole import needs_all_rows
-from treewright.ensemble_settings import EnsembleSettings
 from treewright.errors import SettingError
 from treewright.model.nodes import Nodes
 from treewright.model.proof import Proof
 from treewright.parallel import thread_count
 from treewright.schema import Target
 from treewright.settings import ClassSettings, Settings, split_words
+from treewright.settings.ensembles import EnsembleSettings
 
 UNLIMITED = 2**31 - 1
 SEARCHES = ("optimal", "smallest")
@@ -52,6 +52,8 @@ class Plan:
     banned: tuple[int, ...] = ()
     max_features: int | None = None
     """How many columns each node draws at random to choose from."""
+    redraws: bool = False
+    """Whether a node draws on, if none of those columns can split it, until one can."""
     top: Nodes | None = None
     """Splits to start from. Growth goes on from their leaves, except those that are fixed."""
     grown: Nodes | None = None
@@ -174,7 +176,7 @@ def plan_for(settings: Settings, data: Dataset, top: Nodes | None = None) -> Pla
     if settings.algorithm == "auto" and settings.max_leaf_nodes is None:
         max_leaves = default_leaves(data.schema.target)
     if top is not None and max_leaves is not None:
-        max_leaves = max(max_leaves, int(top.is_leaf.sum()))
+        max_leaves = max(max_leaves, top.n_leaves)
     criterion = criterion_of(settings)
     significance = 0.05 if criterion == "permutation" else preset.significance
     directions = data.schema.directions

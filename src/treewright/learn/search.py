@@ -34,6 +34,7 @@ LENIENCY = 1 - 2e-8
 _CHUNK = 600_000
 """How many statistics one job tabulates, so that they are still in the cache when searched."""
 
+NO_LIMITS = np.empty((0, 2))
 _NO_BRANCHES = np.empty(0, np.int32)
 _FOUND_BYTES = np.dtype((np.void, FOUND.itemsize))
 
@@ -90,11 +91,13 @@ class Search:
         return (lots <= last) & self.allowed, lots
 
     def among_drawn(self, n_nodes: int, survey: Callable[[Array], Array]) -> Array:
-        """Survey the columns that each node may choose from. One that finds no split draws on."""
+        """Survey the columns that each node may choose from."""
         if self.plan.max_features is None:
             return survey(self.allowed[None].repeat(n_nodes, axis=0))
         offered, lots = self.drawn(n_nodes)
         found = survey(offered)
+        if not self.plan.redraws:
+            return found
         stuck: Any = ~(found["gain"] >= 0).any(axis=1, keepdims=True)
         if (others := stuck & ~offered & self.allowed).any():
             more = survey(others)

@@ -28,7 +28,7 @@ def _tidied(loose: Nodes, records: Array, order: Array, keys: Array) -> Nodes:
 
 def subtree(nodes: Nodes, at: Address) -> Nodes:
     """Return a node and all that is below it."""
-    node, records = nodes.index_of(at) or 0, nodes.records.copy()
+    node, records = nodes.node_at(at), nodes.records.copy()
     records[0], records["share"][0] = records[node], 1.0
     records, order, keys = renumber(records, np.zeros(len(nodes), bool))
     order[0] = node
@@ -59,7 +59,7 @@ def graft(nodes: Nodes, parts: Mapping[Address, Nodes]) -> Nodes:
     for at, part in parts.items():
         records["first"][root : root + len(part)] += root
         records["keys_at"][root : root + len(part)] += first_key
-        node = nodes.index_of(at) or 0
+        node = nodes.node_at(at)
         records["share"][root] = records["share"][node]
         for array in (records, stats, values):
             array[node] = array[root]
@@ -86,12 +86,12 @@ def way_to(nodes: Nodes, at: Address, below: Nodes) -> Nodes:
     """Return the splits that lead to a node, then `below`. Only the leaves of `below` can grow."""
     records = nodes.records.copy()
     records["fixed"] = False
-    records["fixed"][[nodes.index_of(at[:depth]) or 0 for depth in range(len(at))]] = True
+    records["fixed"][[nodes.node_at(at[:depth]) for depth in range(len(at))]] = True
     top = graft(fixed_part(replace(nodes, records=records, remarks={})), {at: below})
     records = top.records.copy()
     records["fixed"] |= ~top.is_leaf
     for depth, branch in enumerate(at):
-        beside = top.children(top.index_of(at[:depth]) or 0)
+        beside = top.children(top.node_at(at[:depth]))
         records["fixed"][[node for node in beside if node != beside[branch]]] = True
     return replace(top, records=records)
 

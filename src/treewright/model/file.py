@@ -1,6 +1,7 @@
 """The model file: versioned JSON with one line for each column and each node."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import msgspec
@@ -8,6 +9,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from treewright.errors import FileError
+from treewright.files import contents
 from treewright.model.nodes import MAKERS, MEAN, SQUARES, WEIGHT, Nodes, Remark, Term
 from treewright.model.outline import Names, Outline, expect, pinned
 from treewright.model.split import Split, split_at
@@ -114,6 +116,11 @@ def format_of(content: bytes) -> tuple[str, int]:
     except (ValueError, RecursionError):
         return "", 0
     return header.format, header.version
+
+
+def is_saved(path: Path) -> bool:
+    """Return whether a file is meant as one of Treewright's own, and not as a table in JSON."""
+    return path.suffix.lower() == ".json" and b'"treewright.' in contents(path)
 
 
 def check_header(content: bytes, name: str, kind: str, newest: int, noun: str, remedy: str) -> str:

@@ -133,6 +133,25 @@ class Nodes:
         leaves: Array = self.records["branches"] == 0
         return leaves
 
+    @property
+    def n_leaves(self) -> int:
+        """The number of leaves."""
+        return int(self.is_leaf.sum())
+
+    @property
+    def depth(self) -> int:
+        """The depth of the deepest leaf."""
+        return int(self.records["depth"][-1])
+
+    def depth_within(self, most: int) -> int | None:
+        """Return how many levels have at most some nodes between them, or None if all do."""
+        return max(int(self.records["depth"][most]) - 1, 1) if len(self) > most else None
+
+    @cached_property
+    def leaves(self) -> list[int]:
+        """The leaves in reading order."""
+        return [node for node in self.reading_order() if self.is_leaf[node]]
+
     @cached_property
     def columns(self) -> list[int]:
         """The columns that the tree needs."""
@@ -149,10 +168,9 @@ class Nodes:
     @cached_property
     def leaf_numbers(self) -> Array:
         """Each leaf's number, from 1 in reading order; 0 for other nodes."""
-        order = np.fromiter(self.reading_order(), np.int64, len(self))
-        numbers = np.empty(len(self), np.int64)
-        numbers[order] = self.is_leaf[order].cumsum()
-        return np.where(self.is_leaf, numbers, 0)
+        numbers = np.zeros(len(self), np.int64)
+        numbers[self.leaves] = np.arange(1, len(self.leaves) + 1)
+        return numbers
 
     def tested_at(self, node: int) -> list[int]:
         """Return the column that an inner node tests, or the columns of its sum or polygon."""
@@ -175,6 +193,12 @@ class Nodes:
             node = children[branch]
         return node
 
+    def node_at(self, address: Address) -> int:
+        """Return the node at an address that the tree has."""
+        node = self.index_of(address)
+        assert node is not None, address
+        return node
+
     def address_of(self, node: int) -> Address:
         """Return the address of a node."""
         branches = []
@@ -187,7 +211,12 @@ class Nodes:
     @cached_property
     def remarked(self) -> dict[int, Remark]:
         """The remarks by node."""
-        return {self.index_of(address) or 0: remark for address, remark in self.remarks.items()}
+        return {self.node_at(address): remark for address, remark in self.remarks.items()}
+
+    @property
+    def actions(self) -> dict[int, str]:
+        """The actions by leaf."""
+        return {node: own.action for node, own in self.remarked.items() if own.action}
 
     def _by_hand(self, target: Target) -> dict[int, float]:
         return {

@@ -95,9 +95,9 @@ class Outline(NamedTuple):
         return Outline(splits, nodes.records["maker"].tolist(), nodes.remarks)
 
     @staticmethod
-    def stump(split: Split, maker: int = HAND) -> "Outline":
+    def stump(split: Split) -> "Outline":
         """Return the outline of a tree of one split."""
-        return Outline([split, *[None] * len(split.blank)], [maker, *[0] * len(split.blank)])
+        return Outline([split, *[None] * len(split.blank)], [HAND, *[0] * len(split.blank)])
 
     def nodes(self, schema: Schema) -> Nodes:
         """Return the tree with no rows counted. Everything that routing relies on is checked."""

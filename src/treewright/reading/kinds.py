@@ -230,10 +230,6 @@ def place_of(lines: pl.Series | None, position: int) -> str:
     return "" if lines is None else f" on line {lines[position]:,}"
 
 
-class Undecided(DataError):
-    """A column reads equally well in two ways."""
-
-
 def settled(
     found: Guess, cells: pl.Series, evidence: Mapping[str, str], lines: pl.Series | None
 ) -> Attempt:
@@ -255,7 +251,7 @@ def settled(
     if found.question == "decimal" and "." in cells[position] and "points" not in evidence:
         return one
     question, value = _QUESTIONS[found.question]
-    raise Undecided(
+    raise DataError(
         f"Column {cells.name!r} holds {cells[position]!r}{place_of(lines, position)}, and "
         f"nothing in the file shows whether {question}. Say which, as with "
         f"{option(found.question, value)}."

@@ -6,7 +6,8 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from treewright.errors import SettingError, not_among
-from treewright.settings import Allowed, check, one_of, setting, whole
+from treewright.settings import check
+from treewright.settings.declaring import Allowed, one_of, setting, whole
 
 FORMATS = ("csv", "workbook", "parquet", "jsonl", "arff", "c45", "spss", "sas", "stata")
 

@@ -7,7 +7,7 @@ from msgspec import Meta, structs
 from treewright.building.edits import MOST_TEXT
 from treewright.building.given import Wish
 from treewright.workbench import looking
-from treewright.workbench.looking import (
+from treewright.workbench.arguments import (
     Key,
     Typed,
     address_at,

@@ -14,10 +14,10 @@ from treewright.building.table import Source, Table
 from treewright.data.examples import EXAMPLES
 from treewright.errors import FileError, SettingError, TreewrightError, not_among, warn
 from treewright.files import contents
-from treewright.model.file import WORK_FORMAT, format_of
+from treewright.model.file import WORK_FORMAT, format_of, is_saved
 from treewright.reading.options import OPTIONS
 from treewright.reading.read import with_text
-from treewright.settings import read_setting
+from treewright.settings.declaring import read_setting
 from treewright.tree import Tree, load_tree
 from treewright.workbench import commands
 from treewright.workbench.session import Commands, Session
@@ -233,7 +233,7 @@ class Desk(Session):
         """Open a file that was dropped on the page."""
         with self.lock:
             self._key = ""
-            if file.suffix.lower() != ".json":
+            if not is_saved(file):
                 self.try_table(Source(str(file)))
                 return
             try:

@@ -1,9 +1,9 @@
 """The commands that look at a tree."""
 
 from dataclasses import fields
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta, structs
+from msgspec import Meta
 
 from treewright.building import choices, outputs
 from treewright.building.given import Wish, column_named, cut_as_given
@@ -11,15 +11,21 @@ from treewright.building.history import call
 from treewright.building.pool import OF_THE_ROWS
 from treewright.building.roles import ROLES
 from treewright.building.segments import summable
-from treewright.building.state import Moment, address_of
+from treewright.building.state import Moment
 from treewright.data.match import number_in
-from treewright.errors import SettingError, not_among
 from treewright.evaluation.price import verdict
 from treewright.export.segments import intervals
-from treewright.model.nodes import Address
 from treewright.schema import level_of
-from treewright.settings import DECLARED, read_setting
 from treewright.workbench import handing
+from treewright.workbench.arguments import (
+    Key,
+    Typed,
+    address_at,
+    before_picking,
+    node_at,
+    settings_typed,
+    wish_as_given,
+)
 from treewright.workbench.session import Commands, Session
 from treewright.workbench.views import column as column_views
 from treewright.workbench.views import rows as row_views
@@ -30,33 +36,8 @@ from treewright.workbench.views.tree import key_of
 
 COMMANDS = Commands(handing.COMMANDS)
 
-Key: TypeAlias = Annotated[str, Meta(pattern=r"^(\d{1,9}(\.\d{1,9})*)?$")]
-Typed: TypeAlias = dict[str, str]
-"""Settings as they are typed into a form."""
 
 _MOST_SEGMENTS = 1000
-
-
-def address_at(session: Session, at: str) -> Address:
-    """Return the address that a page's key stands for."""
-    nodes = session.tree.nodes
-    return address_of([int(branch) for branch in at.split(".") if branch], nodes)
-
-
-def node_at(session: Session, at: str) -> tuple[Moment, Address]:
-    """Return the present state, and the address of a key."""
-    return session.work._moment, address_at(session, at)
-
-
-def settings_typed(typed: Typed | None) -> dict[str, Any]:
-    """Read the settings of a form."""
-    for name in (typed or {}).keys() - DECLARED.keys():
-        raise SettingError(not_among("setting", name, DECLARED))
-    return {
-        name: read_setting(DECLARED[name], text, name)
-        for name, text in (typed or {}).items()
-        if text
-    }
 
 
 def _form(moment: Moment) -> list[dict[str, Any]]:
@@ -139,7 +120,7 @@ def node(session: Session, at: Key) -> dict[str, Any]:
     drawing, address = session.drawing, address_at(session, at)
     details = drawing.details(address)
     if session.builder is not None:
-        stats = drawing.nodes.stats[[drawing.nodes.index_of(address) or 0]]
+        stats = drawing.nodes.stats[[drawing.nodes.node_at(address)]]
         details["interval"] = intervals(stats, drawing.positive, session.builder._moment.unit)[0]
     return details
 
@@ -184,16 +165,6 @@ def cut(session: Session, column: str, given: str | float) -> dict[str, Any]:
     described = column_named(session.work._moment, column)
     value = number_in(described, given)
     return {"value": value, "text": str(cut_as_given(described, value))}
-
-
-def wish_as_given(moment: Moment, wish: Wish, settings: Typed | None) -> Wish:
-    """Return a wish with its settings read, and its cuts in their column's own terms."""
-    changes: dict[str, Any] = {"settings": settings_typed(settings)}
-    for name in ("cuts", "three_way"):
-        if isinstance(given := getattr(wish, name), list):
-            column = column_named(moment, wish.column)
-            changes[name] = [cut_as_given(column, number_in(column, own)) for own in given]
-    return structs.replace(wish, **changes)
 
 
 @COMMANDS.reads
@@ -261,14 +232,6 @@ def score(session: Session) -> list[dict[str, Any]]:
     """Return the headline scores."""
     builder = session.work
     return scores.by_set(builder._moment, builder._open_sets(), builder._positive, False)
-
-
-def before_picking(session: Session) -> int:
-    """Return the step whose subtrees are on offer: one pick may take the place of another."""
-    builder = session.work
-    step = builder._steps[builder._position]
-    picked = step.edit == "prune" and step.arguments.keys() == {"method", "ccp_alpha"}
-    return builder._position - (picked and not builder._steps[builder._position - 1].stale)
 
 
 @COMMANDS.reads

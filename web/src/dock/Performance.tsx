@@ -56,7 +56,7 @@ function Scores({ sets, work }: { sets: SetScore[]; work: Work }) {
       ? [
           ["rows", (own) => count(own.rows)],
           ["RMSE", (own) => number(own.rmse)],
-          ["one leaf's RMSE", (own) => number(own.baseline)],
+          ["always the mean", (own) => number(own.baseline)],
           ["MAE", (own) => number(own.mae)],
           ["R²", (own) => own.r2?.toFixed(3).replace("-0.000", "0.000") ?? "–"],
         ]
@@ -69,7 +69,7 @@ function Scores({ sets, work }: { sets: SetScore[]; work: Work }) {
             (own) =>
               `${percent(own.accuracy_low, 0).replace("%", "")}–${percent(own.accuracy_high, 0)}`,
           ],
-          ["one leaf's", (own) => percent(own.baseline)],
+          ["always the commonest", (own) => percent(own.baseline)],
           [
             tree.classes.length > 2 ? `AUC of ${rateName(tree).slice(0, 10)}` : "AUC",
             (own) => own.auc?.toFixed(3) ?? "–",

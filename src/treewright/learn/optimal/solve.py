@@ -63,7 +63,7 @@ class _Search:
         """Return a tree's loss as the kernels count it: beyond what no tree can avoid."""
         if self.aim.smallest:
             return len(nodes) - 1.0
-        return self.errors(nodes) - floor + self.aim.price * (int(nodes.is_leaf.sum()) - 1)
+        return self.errors(nodes) - floor + self.aim.price * (nodes.n_leaves - 1)
 
     def _tree(self, posed: Posed, found: Outcome) -> Nodes:
         def stump(rows: Array) -> Split | None:
@@ -114,7 +114,7 @@ class _Search:
                 return
             if not len(rows) or (self.aim.smallest and len(old) <= 3):
                 continue
-            spare = self.leaves - int(self.nodes.is_leaf.sum() - old.is_leaf.sum())
+            spare = self.leaves - (self.nodes.n_leaves - old.n_leaves)
             posed = Posed(rows, self.aim)
             if lanes := self._lanes(posed, self.depth - len(at), spare):
                 self._improve(at, posed, lanes, self.loss(old, posed.unavoidable), share)
@@ -189,18 +189,14 @@ def optimal_tree(data: Dataset, plan: Plan, settings: Settings) -> Nodes:
         for depth, branch in enumerate(at):
             assert nodes is not None
             rows = (
-                rows_below(nodes, nodes.index_of(at[:depth]) or 0, branch, rows, 1)
-                if len(rows)
-                else rows
+                rows_below(nodes, nodes.node_at(at[:depth]), branch, rows, 1) if len(rows) else rows
             )
         depth = min(
             DEPTH if by_default else plan.max_depth - len(at), 1 if plan.one_level else UNLIMITED
         )
         if not len(rows) or depth < 0:
             continue
-        spare = most - (
-            int(nodes.is_leaf.sum()) - 1 if nodes is not None and most < ANY_SIZE else 0
-        )
+        spare = most - (nodes.n_leaves - 1 if nodes is not None and most < ANY_SIZE else 0)
         seconds = settings.time_limit if place == 0 else end - time.monotonic()
         seconds = max(seconds / (len(leaves) - place), 1e-3)
         search = _Search(

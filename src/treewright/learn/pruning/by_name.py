@@ -6,8 +6,8 @@ from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.encode import require_known
 from treewright.errors import DataError, SettingError
-from treewright.learn.assemble import monotone
 from treewright.learn.costs import under_costs
+from treewright.learn.monotone import monotone
 from treewright.learn.pruning.cost_complexity import Subtrees, default_risk, smallest_within
 from treewright.learn.pruning.mdl import prune_by_description
 from treewright.learn.pruning.pessimistic import prune_pessimistically
@@ -18,7 +18,8 @@ from treewright.learn.weights import with_class_weights
 from treewright.model.nodes import WEIGHT, Nodes
 from treewright.parallel import thread_count
 from treewright.schema import Schema
-from treewright.settings import ClassSettings, check, one_of, require
+from treewright.settings import ClassSettings, check
+from treewright.settings.declaring import one_of, require
 
 METHODS = ("cost_complexity", "pessimistic", "reduced_error", "mdl", "none")
 

@@ -11,6 +11,7 @@ from treewright.building.builder import Builder
 from treewright.errors import FileError, SettingError, TreewrightError, not_among
 from treewright.files import contents, written
 from treewright.workbench import commands, looking
+from treewright.workbench.arguments import Key, address_at
 from treewright.workbench.course import goals
 from treewright.workbench.course.figures import SCORES, Figures, scores_at
 from treewright.workbench.course.goals import CHECKS, QUESTIONS, Attempt, Record
@@ -213,10 +214,10 @@ def readout(course: Course, knob: str = "") -> Readout:
 
 
 @COMMANDS.reads
-def choices(course: Course, at: looking.Key) -> dict[str, Any]:
+def choices(course: Course, at: Key) -> dict[str, Any]:
     """Return the columns that can split a node, with the page's scores."""
     wanted = course.present().parts.scores or []
-    table = scores_at(course.work, looking.address_at(course, at), "permutation" in wanted)
+    table = scores_at(course.work, address_at(course, at), "permutation" in wanted)
     return {"heading": [SCORES[name] for name in wanted], "rows": table["column", *wanted].rows()}
 
 

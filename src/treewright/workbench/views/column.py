@@ -137,7 +137,7 @@ def editor(
     if rows.size == 0:
         return {"kind": "empty"}
     position = moment.schema.positions[name]
-    split = split_at(moment.nodes, moment.schema, moment.nodes.index_of(at) or 0)
+    split = split_at(moment.nodes, moment.schema, moment.nodes.node_at(at))
     if not (present := split is not None and split.column == name):
         split = next(
             (c.split for c in moment.candidates(at, chosen) if c.split.column == name), None

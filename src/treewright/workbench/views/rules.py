@@ -12,6 +12,7 @@ from treewright.learn.predict import route
 from treewright.rules.rule import Tester, tested_by
 from treewright.ruleset import Rules
 from treewright.schema import level_of
+from treewright.settings import ClassSettings
 from treewright.workbench.views.tree import key_of
 
 _MOST_LISTED = 1000
@@ -27,7 +28,10 @@ def rule_list(moment: Moment, kind: str, text: str) -> Rules:
     if kind == "leaves":
         return moment.once(kind, moment.state.tree.rules)
     leaves = rule_list(moment, "leaves", "")
-    return moment.once(kind, lambda: leaves._pruned(moment.rows(()), kind, 0.25, moment.pool.seed))
+    confidence = getattr(moment.pool.settings, "confidence", ClassSettings.confidence)
+    return moment.once(
+        kind, lambda: leaves._pruned(moment.rows(()), kind, confidence, moment.pool.seed)
+    )
 
 
 def _readable(moment: Moment, rules: Rules, data: Dataset) -> Dataset:
@@ -38,10 +42,7 @@ def _readable(moment: Moment, rules: Rules, data: Dataset) -> Dataset:
 
 def listing(moment: Moment, kind: str, text: str, plain: bool) -> dict[str, Any]:
     """Return some rules and their scores. `plain` ones speak only of values that training met."""
-    rules, leaves = (
-        rule_list(moment, kind, text),
-        np.argsort(moment.nodes.leaf_numbers)[-moment.state.tree.n_leaves :],
-    )
+    rules, leaves = rule_list(moment, kind, text), moment.nodes.leaves
     listed = rules.to_table().head(_MOST_LISTED).to_dicts()
     for place, own in enumerate(listed):
         own["prediction"] = (

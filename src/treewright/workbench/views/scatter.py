@@ -73,7 +73,7 @@ def points(moment: Moment, at: Address, x: str, y: str) -> dict[str, Any]:
                 "values": own,
             }
         )
-    split = split_at(moment.nodes, moment.schema, moment.nodes.index_of(at) or 0)
+    split = split_at(moment.nodes, moment.schema, moment.nodes.node_at(at))
     return {
         "x": axes[0],
         "y": axes[1],

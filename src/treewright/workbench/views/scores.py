@@ -6,9 +6,10 @@ import numpy as np
 
 from treewright.building.performance import Answers, sets_of, summary
 from treewright.building.state import Moment
-from treewright.kernels.score import GINI, VARIANCE
 from treewright.learn.assemble import importances
+from treewright.learn.plan import criterion_of
 from treewright.learn.pruning.risks import errors
+from treewright.learn.search import criterion_code
 
 _MOST_POINTS = 200
 _MOST_CLASSES = 50
@@ -57,5 +58,6 @@ def sizes(moment: Moment) -> list[dict[str, float]]:
 def important(moment: Moment) -> list[tuple[str, float]]:
     """Return each tested column's share of the gain of all splits, largest first."""
     names = moment.schema.names
-    shares = importances(moment.nodes, GINI if moment.pool.classify else VARIANCE, len(names))
+    code = criterion_code(criterion_of(moment.pool.settings), moment.pool.classify)
+    shares = importances(moment.nodes, code, len(names))
     return [(names[c], shares[c]) for c in np.argsort(-shares, kind="stable") if shares[c] > 0]

@@ -66,7 +66,7 @@ class Drawing:
 
     def prediction_at(self, address: Address) -> str:
         """Return what a node predicts, in words."""
-        return self._prediction(self.nodes.index_of(address) or 0)
+        return self._prediction(self.nodes.node_at(address))
 
     def cards(self, listed: list[tuple[int, Address]]) -> list[dict[str, Any]]:
         """Return what the cards of some nodes show."""
@@ -105,16 +105,17 @@ class Drawing:
         self, folded: Collection[str], unfolded: Collection[str], whole: bool
     ) -> dict[str, Any]:
         """Return the nodes that are not below a folded one, parents first."""
-        depths = self.nodes.records["depth"]
-        most = _MOST_OPEN if whole or len(depths) <= _SMALL else _TOP
-        open_levels = max(depths[most] - 1, 1) if len(depths) > most else math.inf
+        large = len(self.nodes) > _SMALL
+        open_levels = (
+            self.nodes.depth_within(_TOP if large and not whole else _MOST_OPEN) or math.inf
+        )
         listed: list[tuple[int, Address]] = [(0, ())]
         for node, address in listed:
             key = key_of(address)
             if key not in folded and (len(address) < open_levels or key in unfolded):
                 children = enumerate(self.nodes.children(node))
                 listed += [(child, (*address, branch)) for branch, child in children]
-        return {"nodes": self.cards(listed), "marks": NOTES, "large": len(depths) > _SMALL}
+        return {"nodes": self.cards(listed), "marks": NOTES, "large": large}
 
     def search(self, text: str) -> list[str]:
         """Return the nodes whose condition, prediction, action or note has some text."""
@@ -132,7 +133,7 @@ class Drawing:
 
     def details(self, address: Address) -> dict[str, Any]:
         """Return a node's card with its rule, its impurity and its probabilities."""
-        node, target = self.nodes.index_of(address) or 0, self.schema.target
+        node, target = self.nodes.node_at(address), self.schema.target
         stats = self.nodes.stats[node : node + 1]
         weight = stats[0, WEIGHT] or math.nan
         if target.classes:

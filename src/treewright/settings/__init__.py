@@ -1,51 +1,22 @@
-"""Every setting, declared once. The estimators' parameters and the CLI's flags come from here."""
+"""A tree's settings, declared once. The estimators' parameters and the CLI's flags follow."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import Field, dataclass, field, fields
-from numbers import Integral, Real
+from dataclasses import dataclass, fields
+from numbers import Integral
 from typing import Any
 
 from treewright.errors import SettingError, listing, not_among
-
-
-@dataclass(frozen=True)
-class Allowed:
-    """The values that a setting may take."""
-
-    wording: str
-    accepts: Callable[[Any], bool]
-    parse: Callable[[str], Any]
-    """Reads a value as it is typed on a command line."""
-    placeholder: str
-    choices: tuple[str, ...] = ()
-
-
-def one_of(*choices: str) -> Allowed:
-    """Allow some words."""
-    wording = f"one of {listing(choices)}"
-    return Allowed(
-        wording, lambda value: isinstance(value, str) and value in choices, str, "NAME", choices
-    )
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-
-
-def whole(least: int) -> Allowed:
-    """Allow whole numbers from `least` up."""
-    return Allowed(
-        f"a whole number of at least {least}",
-        lambda value: _is_number(value) and isinstance(value, Integral) and int(value) >= least,
-        int,
-        "N",
-    )
-
-
-def number(wording: str, accepts: Callable[[float], bool]) -> Allowed:
-    """Allow the numbers that pass a test."""
-    return Allowed(wording, lambda value: _is_number(value) and accepts(value), float, "X")
+from treewright.settings.declaring import (
+    SHARE,
+    Allowed,
+    declared_in,
+    is_number,
+    number,
+    one_of,
+    require,
+    setting,
+    whole,
+)
 
 
 def _pairs(text: str, parse: Callable[[str], Any]) -> dict[str, Any]:
@@ -77,7 +48,7 @@ def _are_kinds(value: Any) -> bool:
 
 def _are_class_weights(value: Any) -> bool:
     if isinstance(value, Mapping):
-        return all(_is_number(weight) and weight >= 0 for weight in value.values())
+        return all(is_number(weight) and weight >= 0 for weight in value.values())
     return isinstance(value, str) and value == "balanced"
 
 
@@ -87,13 +58,7 @@ PRUNING = ("none", "teacher", "cost_complexity", "pessimistic", "reduced_error",
 MISSING = ("learn", "branch", "majority", "impute", "fractional")
 
 TASK = one_of("classification", "regression")
-SHARE = number("a share between 0 and 1", lambda value: 0 < value < 1)
 _WEIGHT = number("a weight of at least 1, or a share between 0 and 1", lambda value: value > 0)
-
-
-def setting(allowed: Allowed, meaning: str, default: Any = None) -> Any:
-    """Declare a setting. None leaves the choice to the algorithm."""
-    return field(default=default, metadata={"allowed": allowed, "meaning": meaning})
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -238,11 +203,6 @@ class IncrementalSettings(ClassSettings):
     algorithm: str = setting(one_of(*ALGORITHMS), "The preset of the tree.", "incremental")
 
 
-def declared_in(settings: Any) -> dict[str, Field[Any]]:
-    """Return the settings that a user may give, by name."""
-    return {declared.name: declared for declared in fields(settings) if declared.init}
-
-
 DECLARED = declared_in(ClassSettings)
 
 
@@ -250,27 +210,6 @@ def copied(source: Settings, kind: type[Settings] | None = None) -> Settings:
     """Return some settings as plain ones of a kind; by default, those of one tree."""
     kind = kind or (ClassSettings if isinstance(source, ClassSettings) else Settings)
     return kind(**{name: getattr(source, name) for name in declared_in(kind)})
-
-
-def require(name: str, value: Any, allowed: Allowed) -> None:
-    """Refuse a value that is not allowed."""
-    try:
-        accepted = allowed.accepts(value)
-    except (TypeError, ValueError):
-        accepted = False
-    if not accepted:
-        raise SettingError(f"{name} must be {allowed.wording}, not {value!r}.")
-
-
-def read_setting(declared: Field[Any], text: str, shown_as: str) -> Any:
-    """Read a setting as it was typed."""
-    allowed = declared.metadata["allowed"]
-    try:
-        value = allowed.parse(text)
-    except ValueError:
-        value = text
-    require(shown_as, value, allowed)
-    return value
 
 
 def check(settings: Any) -> None:

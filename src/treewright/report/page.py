@@ -171,7 +171,7 @@ def _evaluation(result: Evaluation) -> list[str]:
         "Accuracy" if classify else "RMSE": main(own.accuracy if classify else own.rmse),
         "95% interval": " to ".join(str(main(end)) for end in own.interval),
         "On training rows": main(own.training),
-        "With no split": main(own.baseline),
+        f"Always the {'commonest class' if classify else 'mean'}": main(own.baseline),
         **{name: figure(value) for name, value in others.items() if value is not None},
     }
     shown = {name: text for name, text in figures.items() if text}
@@ -271,8 +271,8 @@ def _settings(tree: Tree) -> str:
     rows = [(name, text) for name, text in tree.about.items() if name != HELD_OUT]
     rows += [
         (f"cost of predicting {level_of(predicted)} for {level_of(actual)}", level_of(cost))
-        for actual, costs in zip(target.classes, target.costs, strict=False)
-        for predicted, cost in zip(target.classes, costs, strict=True)
+        for actual, costs in target.named_costs.items()
+        for predicted, cost in costs.items()
         if cost != (actual != predicted)
     ]
     tested = [names[position] for position in tree.nodes.columns]
@@ -337,7 +337,7 @@ def page(tree: Tree, evidence: Evidence, positive: Any, title: str | None) -> st
         *(_tag("p", caveat, "caveat") for caveat in evidence.caveats),
         *(part for name, parts in sections.items() if parts for part in (_tag("h2", name), *parts)),
     ]
-    style = resources.files("treewright").joinpath("report.css").read_text(encoding="utf-8")
+    style = resources.files(__package__).joinpath("report.css").read_text(encoding="utf-8")
     head = '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
     head += '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
     head += '<link rel="icon" href="data:,">\n'

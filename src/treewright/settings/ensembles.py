@@ -3,13 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
-from treewright.settings import (
-    ALGORITHMS,
-    DECLARED,
+from treewright.settings import ALGORITHMS, DECLARED, ClassSettings, Settings, copied
+from treewright.settings.declaring import (
     SHARE,
     Allowed,
-    ClassSettings,
-    Settings,
     declared_in,
     number,
     one_of,
@@ -26,7 +23,7 @@ _TREES = Allowed(
     "N",
 )
 _UP_TO_ALL = number("a number above 0 and at most 1", lambda value: 0 < value <= 1)
-_RATE = number("a number above 0 and at most 10", lambda value: 0 < value <= 10)
+RATE = number("a number above 0 and at most 10", lambda value: 0 < value <= 10)
 _COLUMNS = Allowed(
     "'auto', 'sqrt', 'log2', 'all', a number of columns, or a share of them",
     lambda value: (
@@ -47,7 +44,7 @@ _DRAWN = "How many columns each split of an ensemble draws to choose from."
 _SHRINKS = "The factor on each round of boosting."
 
 
-def _default(name: str, value: Any) -> Any:
+def with_default(name: str, value: Any) -> Any:
     """Give a tree's setting another default."""
     declared = DECLARED[name]
     allowed: Allowed = declared.metadata["allowed"]
@@ -93,8 +90,8 @@ class AdaBoostSettings(EnsembleSettings, ClassSettings):
     """How to learn by AdaBoost."""
 
     method = "adaboost"
-    max_depth: int | None = _default("max_depth", 3)
-    learning_rate: float = setting(_RATE, _SHRINKS, 1.0)
+    max_depth: int | None = with_default("max_depth", 3)
+    learning_rate: float = setting(RATE, _SHRINKS, 1.0)
     variant: str = setting(one_of("samme", "m1"), "AdaBoost's rule for many classes.", "samme")
 
 
@@ -103,8 +100,8 @@ class BoostingSettings(EnsembleSettings):
     """How to learn by gradient boosting."""
 
     method = "boosting"
-    max_leaf_nodes: int | None = _default("max_leaf_nodes", 31)
-    learning_rate: float = setting(_RATE, _SHRINKS, 0.1)
+    max_leaf_nodes: int | None = with_default("max_leaf_nodes", 31)
+    learning_rate: float = setting(RATE, _SHRINKS, 0.1)
     subsample: float = setting(
         _UP_TO_ALL, "The share of rows in a round of gradient boosting.", 1.0
     )
@@ -170,27 +167,8 @@ EXTRA = declared_in(_Choice) | {
 """What a command takes for ensembles alone."""
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class HybridSettings(ClassSettings):
-    """How to learn a tree, and then something that starts from it."""
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class RefinedSettings(HybridSettings):
-    """How to refine a tree by gradient descent."""
-
-    learning_rate: float = setting(_RATE, "The size of a step of gradient descent.", 0.02)
-    max_iter: int = setting(whole(0), "The most steps.", 1000)
-    n_iter_no_change: int = setting(
-        whole(1), "Stop after so many steps that do not help held-out rows.", 100
-    )
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class DisjunctSettings(HybridSettings):
-    """How to evolve rules for the rows of a tree's small leaves."""
-
-    algorithm: str = _default("algorithm", "c45")
-    small_leaf: int = setting(whole(1), "The most weight in a leaf that counts as small.", 10)
-    population: int = setting(whole(4), "The rules in each generation.", 200)
-    generations: int = setting(whole(1), "The generations that evolve one rule.", 50)
+def plain_settings(model: Settings) -> Settings:
+    """Return a copy of an estimator's settings, without the estimator."""
+    if isinstance(model, EnsembleSettings):
+        return copied(model, ENSEMBLES[model.method][isinstance(model, ClassSettings)])
+    return copied(model)

@@ -1,0 +1,1 @@
+"""The report: one HTML file for a manager or an auditor."""

@@ -182,8 +182,9 @@ def test_fuzzing_raises_only_our_errors(tmp_path, part):
         ("x,age,town,y\n" + "rang twice,3,Bern,a\n" * 9 + "not seen yet,,,\n", "rang twice"),
         ("x,n,y\n" + "Good,1,a\nPoor,2,b\n" * 25 + "Average,99,b\n", "Good"),
         ("x,n\n" + "Good,1\nPoor,2\n" * 25 + "Average,99\n", "Good"),
+        ("x,comment,y\n" + "good,nice,1\naverage,,0\npoor,late,0\n" * 10, "good"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_only_looks_untidy_stays_whole(read, content, first):
     table = read(content)
@@ -197,6 +198,7 @@ def test_what_only_looks_untidy_stays_whole(read, content, first):
         "x,n,y\n{rows}x,n,y\n{rows}",
         "x,n,y\n{rows}N Total,9,\n{rows}S Total,9,\nGrand Total,18,\n",
         "x,n,y\n{rows}{rows}Average,1.5,-\n",
+        "x,n,y\n" + "N,1,a\nS,2,b\nN,1,a\nS,2,b\nTotal,6,\nAverage,1.5,\n" * 3,
         "Report,Sales,\nOwner,Bob,\n,,\nx,n,y\n{rows}{rows}",
     ],
 )
@@ -204,6 +206,12 @@ def test_what_only_looks_untidy_stays_whole(read, content, first):
 def test_rows_that_are_not_data(read, content, one):
     rows = f"N,{one},a\nS,2,b\n" * 3
     assert read(content.format(rows=rows)).rows() == [("N", 1, "a"), ("S", 2, "b")] * 6
+
+
+def test_years_on_both_sides_of_the_pivot(read):
+    with pytest.raises(tw.DataError, match=r"'13/02/55' and '15/03/70'.*four digits"):
+        read(column(["13/02/55", "15/03/70"]))
+    assert read(column(["13/02/2055", "15/03/70", "15/03/21"])).height == 3
 
 
 def test_two_ways_in_one_column(read):

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import runtimes
@@ -330,3 +331,30 @@ def test_the_price_of_readability(tmp_path):
     assert f"{alone.rmse:,.4g}" in (tmp_path / "m.report.html").read_text(encoding="utf-8")
     concrete.write_csv(files[2])
     assert run(["report", *files[:2], "--training", files[2]]) == 1
+
+
+@pytest.mark.parametrize("kind", ["ordered", "rare", "many", "blanks", "capped"])
+def test_boosting_learns_what_bins_could_hide(kind, tmp_path):
+    rng, codes = np.random.default_rng(0), np.arange(19_000) % (1000 if kind != "many" else 600)
+    x, y = codes.astype(str), rng.integers(2, size=1000)[codes] * 1.0
+    if kind == "ordered":
+        x, y = pd.Categorical(codes, ordered=True), np.sin(codes / 20)
+    elif kind == "blanks":
+        x = np.where(y > 0, None, x)
+    elif kind == "capped":
+        x = np.where(y > 0, 999, rng.random(len(y)))
+    X = pd.DataFrame({"x": x})
+    model = tw.GradientBoostingRegressor(n_estimators=1, learning_rate=1, l2_regularization=0)
+    predicted = model.fit(X, y).predict(X)
+    assert np.corrcoef(predicted, y)[0, 1] > (0.9 if kind == "ordered" else 0.999999)
+    for value in np.unique(predicted):  # rows go where they went in training
+        assert y[predicted == value].mean() == pytest.approx(value, abs=1e-6)
+    model.ensemble_.save(tmp_path / "m.json")
+    assert tw.load(tmp_path / "m.json") == model.ensemble_
+    assert "sd" not in str(model.estimators_[0])
+
+
+def test_boosting_sees_a_flag_that_its_sample_lacks(monkeypatch):
+    monkeypatch.setattr("treewright.ensemble.coding._SAMPLE", 5)
+    x = (np.arange(5000) < 25) * 1.0
+    assert tw.GradientBoostingRegressor().fit(x[:, None], x).score(x[:, None], x) > 0.99

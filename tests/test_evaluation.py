@@ -212,3 +212,15 @@ def test_rules_and_hybrids_are_scored_as_they_predict(model):
     both = tw.evaluate([tw.TreeClassifier(), model], X, y, folds=2)
     assert 0.6 < both.models[1].accuracy < both.models[1].training
     assert result.accuracy == pytest.approx(model.fit(X[:700], y[:700]).score(X[700:], y[700:]))
+
+
+@pytest.mark.parametrize("method", ["cv", "holdout", "bootstrap"])
+def test_copies_of_a_row_are_not_held_out_from_it(method):
+    rng = np.random.default_rng(0)
+    X, y = np.tile(rng.random((300, 4)), (4, 1)), np.tile(rng.integers(2, size=300), 4)
+    model = tw.TreeClassifier(algorithm="cart", pruning="none")
+    result = tw.evaluate(model, X, y, method=method, repeats=2)
+    assert result.accuracy < (0.76 if method == "bootstrap" else 0.62)
+    sets = tw.Builder(np.column_stack([X, y]), "x4").sets.to_numpy().reshape(4, -1)
+    assert (sets == sets[0]).all()
+    assert (sets[0] == "holdout").sum() == 90

@@ -340,3 +340,14 @@ def test_levels_that_are_numbers_match_however_they_are_stored(agrees, dtype):
     X = pl.DataFrame({"z": [1, 2, 3, None, 4] * 10})
     tree = plain(2, kinds={"z": "nominal"}).fit(X, list("abcba") * 10).tree_
     agrees(tree, pl.DataFrame({"z": [1, 2, 3, 4, 5, None]}).cast(dtype))
+
+
+def test_stray_spellings_go_where_predict_sends_them(agrees):
+    answers, towns = ["Yes", "No"] * 30, ["Köln", "Évry", "new York"] * 20
+    table = pl.DataFrame({"answer": answers, "town": towns, "code": ["AA", "Aa", "aa"] * 20})
+    y = [f"{answer} {town}" for answer, town in zip(answers, towns, strict=True)]
+    new = pl.DataFrame({"answer": ["YES", "yes ", " no", "Y", "true", "n", "maybe", "", None]})
+    new = new.join(pl.DataFrame({"town": ["köln ", "Évry", "NEW YORK", "Rome"]}), how="cross")
+    new = new.join(table.select("code").unique(maintain_order=True), how="cross")
+    for dropped in ("code", "town"):
+        agrees(tw.TreeClassifier(algorithm="id3").fit(table.drop(dropped), y).tree_, new)

@@ -333,3 +333,16 @@ def test_many_rows_at_once_go_where_few_do(algorithm, missing):
     with warnings.catch_warnings(action="ignore"):
         parts = [tree.predict_table(part) for part in new.iter_slices(1000)]
         assert tree.predict_table(new).equals(pl.concat(parts))
+
+
+def test_many_copies_of_noise_are_no_evidence():
+    rng = np.random.default_rng(0)
+    X, y = np.tile(rng.random((300, 4)), (90, 1)), np.tile(rng.integers(2, size=300), 90)
+    assert tw.TreeClassifier().fit(X, y).tree_.n_leaves == 1
+
+
+def test_an_exclusive_or_below_the_root_is_found_in_a_large_table():
+    bits = np.random.default_rng(0).integers(2, size=(30_000, 3))
+    X = bits + np.random.default_rng(1).random(bits.shape) / 2
+    y = bits[:, 0] & (bits[:, 1] ^ bits[:, 2])
+    assert tw.TreeClassifier().fit(X, y).score(X, y) > 0.999

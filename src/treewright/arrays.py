@@ -34,3 +34,12 @@ def softmax(scores: Array) -> Array:
     powers = np.exp(scores - scores.max(axis=1, keepdims=True))
     shares: Array = powers / powers.sum(axis=1, keepdims=True)
     return shares
+
+
+def mix_in(hashes: Array, values: Array) -> None:
+    """Add a column to its rows' hashes. Stored files depend on how."""
+    if values.dtype != np.uint64:
+        values = np.where(values == values, values + np.float64(0), np.nan).view(np.uint64)
+    hashes ^= values
+    hashes ^= hashes >> np.uint64(32)
+    hashes *= np.uint64(0x9E3779B97F4A7C15)

@@ -15,6 +15,8 @@ from treewright.arrays import Array
 from treewright.building.place import Places
 from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING, draw
 from treewright.building.table import Table
+from treewright.data.columns import Labels
+from treewright.data.copies import first_copies
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode_table, encode_target, usable_rows
 from treewright.data.match import Surprises, match
@@ -79,7 +81,19 @@ class Pool:
     def first_roles(self) -> Array:
         """Return each row's role as the setup asks."""
         wanted = {TEST: self.setup.test, HOLDOUT: self.setup.holdout}
-        return draw(self.usable, self.table.n_rows, wanted, self.seed)
+        (rows, y, _), firsts = self.usable.pieces, None
+
+        def values(column: int, at: Array) -> Array:
+            raw = self.frame.column(column)
+            return np.asarray((raw.codes if isinstance(raw, Labels) else raw.values)[rows[at]])
+
+        if all(isinstance(own, float) for own in wanted.values()) and any(wanted.values()):
+            firsts = first_copies(y, self.frame.n_columns, values)
+        if firsts is None:
+            return draw(self.usable, self.table.n_rows, wanted, self.seed)
+        roles = draw(self.usable.take(np.unique(firsts)), self.table.n_rows, wanted, self.seed)
+        roles[rows] = roles[rows[firsts]]  # a copy of a training row is no test of a tree
+        return roles
 
     def _pieces_of(self, roles: bytes, wanted: tuple[int, ...]) -> Pieces:
         own = np.frombuffer(roles, np.uint8)[self.usable.pieces.rows]

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from treewright.arrays import Array
+from treewright.arrays import Array, mix_in
 from treewright.data.columns import Labels, Numbers, Raw, as_labels
 from treewright.data.examples import example
 from treewright.data.frames import Frame, frame_of, made_up_names
@@ -24,8 +24,6 @@ from treewright.reading.guessing import load_table
 from treewright.reading.options import reading_of
 from treewright.reading.read import with_text
 from treewright.schema import Column, level_of
-
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Source(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -109,13 +107,10 @@ class Table:
         for name in names:
             raw = self[name]
             if isinstance(raw, Numbers):
-                values = np.where(raw.values == raw.values, raw.values + np.float64(0), np.nan)
-                mixed ^= values.view(np.uint64)
+                mix_in(mixed, raw.values)
             else:
                 texts = (level_of(label).encode(errors="replace") for label in raw.labels)
-                mixed ^= raw.looked_up([zlib.crc32(text) for text in texts], 1, np.uint64)
-            mixed ^= mixed >> np.uint64(32)
-            mixed *= _MIXER
+                mix_in(mixed, raw.looked_up([zlib.crc32(text) for text in texts], 1, np.uint64))
         return (mixed >> np.uint64(32)).astype("<u4")
 
     @cached_property

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from treewright.arrays import Array
+from treewright.data.copies import coincide_by_chance, copies_in
 from treewright.data.dataset import Dataset
 from treewright.kernels.divide import Pieces
 
 _MOST_ROWS = 20_000
 _MOST_CELLS = 1_000_000
-_BY_CHANCE = 0.05
 _INNER = 2**31
 
 
@@ -64,15 +64,6 @@ def in_folds(data: Dataset, count: int, seed: int) -> Iterator[tuple[Dataset, Da
     yield from ((data.take(folds != k), data.take(folds == k)) for k in range(count))
 
 
-def _coincide_by_chance(columns: list[Array]) -> bool:
-    """Return whether columns have so few values that unrelated rows often agree in all of them."""
-    chance = float(len(columns[0]))
-    for values in columns:
-        shares = np.unique(values, return_counts=True)[1] / len(values)
-        chance *= float(shares @ shares)
-    return chance > _BY_CHANCE
-
-
 def is_summary(data: Dataset) -> bool:
     """Return whether whole weights count separate cases that happen to agree in every column.
 
@@ -81,19 +72,24 @@ def is_summary(data: Dataset) -> bool:
     weight = data.pieces.weight
     if weight.max() <= 1 or (weight % 1).any():
         return False
-    return _coincide_by_chance([data.values(c) for c in range(len(data.schema.columns))])
+    return coincide_by_chance([data.values(c) for c in range(len(data.schema.columns))], len(data))
 
 
 def in_standard_form(data: Dataset) -> Dataset:
-    """Return a small table's rows sorted, with one row for each case.
+    """Return one row for each case, sorted if the table is small.
 
     Random draws then give the same tree however the same rows were ordered or counted, and copies
     of one case never fall on both sides of a fold.
     """
     width = len(data.schema.columns)
-    if data.whole is not None or len(data) > _MOST_ROWS or len(data) * width > _MOST_CELLS:
+    if data.whole is not None:
         return data
     rows, y, weight = data.pieces
+    if len(data) > _MOST_ROWS or len(data) * width > _MOST_CELLS:
+        if (firsts := copies_in(data)) is None or (weight % 1).any():
+            return data
+        kept, counts = np.unique(firsts), np.bincount(firsts, weight)
+        return in_standard_form(replace(data, pieces=Pieces(rows[kept], y[kept], counts[kept])))
     keys = np.array([y, *(data.values(column) for column in reversed(range(width)))])
     order = np.lexsort([weight, *keys])
     if (weight % 1).any():

@@ -13,7 +13,7 @@ from treewright import progress
 from treewright.arrays import Array, softmax
 from treewright.data.dataset import Dataset
 from treewright.data.folds import in_standard_form, stratified_holdout
-from treewright.ensemble.coding import coded
+from treewright.ensemble.coding import coded, listed
 from treewright.ensemble.grower import Grower
 from treewright.ensemble.members import columns_drawn, gain_shares, member_plan
 from treewright.kernels.gradients import pack, pack_logistic
@@ -124,7 +124,8 @@ def boosting(counted: Dataset, settings: BoostingSettings, banned: tuple[int, ..
         data, held = data.take(~aside), _Loss(data.take(aside), first)
     numbers = replace(data, schema=Schema(Target(""), data.schema.columns))
     search, loss, rows = Search(numbers, plan), _Loss(data, first), data.pieces.rows
-    cells, rate, lines = coded(search, settings.max_bins), settings.learning_rate, range(len(first))
+    cells, grouped = coded(search, settings.max_bins)
+    rate, lines = float(settings.learning_rate), range(len(first))
     # The trees of one round do not depend on each other.
     outer, prior = min(plan.threads, len(lines)), settings.l2_regularization * plan.unit
     growers = [Grower(search, cells, prior, plan.threads // outer) for _ in range(outer)]
@@ -142,6 +143,7 @@ def boosting(counted: Dataset, settings: BoostingSettings, banned: tuple[int, ..
             grower.add(tree, steps, loss.scores[line])
         finally:
             idle.put(grower)
+        tree = listed(tree, grouped) if grouped else tree
         if settings.subsample < 1:
             leaves = route(tree, data.matrix, grower.threads, rows[~drawn]).leaves
             loss.scores[line, ~drawn] += steps[leaves]

@@ -8,6 +8,7 @@ import numpy as np
 
 from treewright import progress
 from treewright.arrays import Array
+from treewright.data.copies import copies_in
 from treewright.data.dataset import Dataset
 from treewright.data.folds import stratified_folds, stratified_holdout
 from treewright.ensemble.voting import consult
@@ -84,7 +85,22 @@ def _dealt(data: Dataset, design: Design) -> Iterator[Fold]:
 
 
 def folds_of(data: Dataset, design: Design) -> list[Fold]:
-    """Return a design's folds, and warn of classes too rare to be in all of them."""
+    """Return a design's folds. The copies of a case stay together."""
+    if (firsts := copies_in(data)) is None or len(np.unique(firsts)) < design.folds:
+        return _checked_folds(data, design)
+    kept, cases = np.unique(firsts, return_inverse=True)
+
+    def rows_of(chosen: Array) -> Array:
+        return np.arange(len(data)).repeat(np.bincount(chosen, minlength=len(kept))[cases])
+
+    return [
+        Fold(rows_of(test), None if train is None else rows_of(train))
+        for test, train in _checked_folds(data.take(kept), design)
+    ]
+
+
+def _checked_folds(data: Dataset, design: Design) -> list[Fold]:
+    """Deal some rows out, and warn of classes too rare to be in every fold."""
     if len(data) < 2:
         raise SettingError("Holding rows out needs at least two rows. Give more, or a test table.")
     if design.method == "cv" and design.folds > len(data):

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from treewright.export.plan import fresh, is_coded, spellings
+from treewright.export.plan import fresh, is_coded, loose_levels, spellings
 from treewright.model.condition import Corners, InPolygon, Point, Subject, Sum
 from treewright.model.nodes import Term
+from treewright.reading.spellings import folded
 from treewright.schema import Column, Schema
 
 ML = "ai.onnx.ml"
@@ -20,6 +21,10 @@ _UNITS = {
     "time": "Microseconds since midnight",
     "duration": "Microseconds",
 }
+
+
+_CASES = (str, str.lower, str.upper, str.title, str.capitalize)
+_PADS = ("{}", "{} ", " {}")
 
 
 def tensor(values: Any, dtype: Any = np.float64) -> TensorProto:
@@ -81,6 +86,11 @@ class Graph:
                 self.op("Add", column.name, 1.0),
             )
         keys = dict.fromkeys(["", *["nan"] * is_coded(column)], codes[None])
+        for level, alike in (loose_levels(column) or {}).items():  # ONNX can trim no text
+            cased = {
+                f(own) for own in (level, *alike) for f in _CASES if folded(f(own)) == folded(own)
+            }
+            keys |= {pad.format(own): codes[level] for own in sorted(cased) for pad in _PADS}
         keys |= {own: codes[v] for v in column.levels for own in spellings(column, [v])}
         coded = self.op(
             "LabelEncoder",

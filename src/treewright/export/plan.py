@@ -12,7 +12,10 @@ from treewright.model.condition import Interval, Or, Subject
 from treewright.model.nodes import SPREAD, Nodes
 from treewright.model.paths import Path, gathered, path_to, paths
 from treewright.model.split import split_at, subject_at
+from treewright.reading.spellings import TRUTHS, folded
 from treewright.schema import TIMES, Column, Schema, is_numeral
+
+_TRUTH_WORDS = ("yes", "y", "true", "t", "no", "n", "false", "f")
 
 
 class Branch(NamedTuple):
@@ -134,3 +137,25 @@ def spellings(column: Column, levels: Sequence[str]) -> list[str]:
     """Return some levels with the text that each has as a float, as beside a blank in pandas."""
     floats = (f"{level}.0" for level in levels if is_numeral(level) and "." not in level)
     return [*levels, *(text for text in floats if text not in _known(column))]
+
+
+@lru_cache(64)
+def loose_levels(column: Column) -> dict[str, list[str]] | None:
+    """Return what a cell of each level may be once it is trimmed and in lower case.
+
+    None is for a column that must match exactly, since it has no case or its case matters.
+    """
+    levels, text = column.levels, "".join(column.levels)
+    # Programs differ on the lower case of other letters, and some leave all but ASCII as they are.
+    plain = all(c == c.lower() or c < "\u0100" or "\u0400" <= c < "\u0460" for c in set(text))
+    distinct = len(set(map(folded, levels))) == len(levels)
+    plain &= all(level == level.strip() for level in levels)
+    if column.kind == "boolean" or text.lower() == text.upper() or not (plain and distinct):
+        return None
+    truths = {level: TRUTHS.get(folded(level)) for level in levels}
+    either = len(levels) == 2 and set(truths.values()) == {False, True} and text.isalpha()
+    loose = {}
+    for level in levels:
+        alike = [w for w in _TRUTH_WORDS if either and TRUTHS[w] == truths[level]]
+        loose[level] = list(dict.fromkeys([level.lower(), level.encode().lower().decode(), *alike]))
+    return loose

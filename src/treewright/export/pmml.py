@@ -5,7 +5,7 @@ from importlib.metadata import version
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from treewright.errors import TreewrightError
-from treewright.export.plan import Exported, bounds, fresh, spellings
+from treewright.export.plan import Exported, bounds, fresh, loose_levels, spellings
 from treewright.model.condition import (
     InPolygon,
     InSet,
@@ -80,15 +80,26 @@ class _Fields:
             {*tree.schema.names, tree.target.name},
             _element("LocalTransformations"),
         )
+        self._tidy: dict[Column, str] = {}
 
     def fresh(self, name: str) -> str:
         """Return a name that no other field has."""
         return fresh(name, self.taken)
 
+    def _tidied(self, column: Column) -> str:
+        if column not in self._tidy:
+            self._tidy[column] = name = self.fresh(f"{column.name} tidied")
+            value = _apply("lowercase", _apply("trimBlanks", column))
+            value = _apply("if", _apply("isNotMissing", column), value)
+            self.derived.append(
+                _element("DerivedField", value, name=name, optype="categorical", dataType="string")
+            )
+        return self._tidy[column]
+
     def field(self, subject: Subject, tests: list[Test], node: int) -> str:
         """Return the name of what a node tests."""
         if isinstance(subject, Column):
-            return subject.name
+            return self._tidied(subject) if loose_levels(subject) else subject.name
         if isinstance(subject, Point):
             value = _side(next(t for t in tests if isinstance(t, InPolygon)), subject.x, subject.y)
         else:
@@ -123,6 +134,8 @@ def _predicate(test: Test, field: str) -> Element:
         )
     assert isinstance(test.subject, Column)
     wanted, levels = isinstance(test, InSet), spellings(test.subject, test.levels)
+    if loose := loose_levels(test.subject):
+        levels = [own for level in levels for own in loose.get(level, [level])]
     # Scorers disagree on how an array quotes, so only plain levels go into one.
     plain = [level for level in levels if re.fullmatch(r'[^"\\\s]+( [^"\\\s]+)*', level)]
     plain = plain if len(plain) > 1 else []

@@ -13,7 +13,7 @@ from typing import Any
 
 from sqlglot import Dialect, exp
 
-from treewright.export.plan import bounds, is_coded
+from treewright.export.plan import bounds, is_coded, loose_levels
 from treewright.export.words import moment_of
 from treewright.model.condition import (
     InPolygon,
@@ -144,6 +144,9 @@ class Terms:
             return zoned if subject.timezone else f"REPLACE({name}, 'T', ' ')"
         if self.dialect == "bigquery" and is_coded(subject):  # it compares no number with text
             return f"CAST({name} AS STRING)"
+        if loose_levels(subject):  # an enumerated type may not pass for text
+            typed = f"CAST({name} AS TEXT)" if self.dialect == "postgres" else name
+            return f"LOWER(TRIM({typed}))"
         folded = {level.casefold() for level in subject.levels}
         if self.dialect in _EXACT_CASE and len(folded) < len(subject.levels):
             return f"({name} COLLATE {_EXACT_CASE[self.dialect]})"
@@ -168,8 +171,12 @@ class Terms:
 
     def _among(self, column: Column, levels: Sequence[str], wanted: bool) -> str:
         kind = bool if column.kind == "boolean" else str
+        if loose := loose_levels(column):
+            levels = [own for level in levels for own in loose.get(level, [level])]
         values = [self.literal(level, kind) for level in levels]
-        if self.dialect == "sqlite":  # a view's column there does not convert to compare
+        if (
+            self.dialect == "sqlite" and not loose
+        ):  # a view's column there does not convert to compare
             values += [level for level in levels if is_numeral(level)]
         listed = ", ".join(values)
         if len(values) == 1:

@@ -70,6 +70,8 @@ def _figures(nodes: Nodes, node: int, chosen: int | None, spread: float) -> str:
         return "no rows"
     if chosen is not None:
         return f"{amount(stats[1 + chosen])} of {amount(weight)}"
+    if len(nodes) > 1 and not nodes.stats[0, SQUARES]:  # a boosted tree does not know them
+        return f"mean {rounded(stats[MEAN], spread)}, n={amount(weight)}"
     deviation = float(f"{math.sqrt(stats[SQUARES] / weight):.3g}")
     return f"mean {rounded(stats[MEAN], spread)}, sd {deviation:,g}, n={amount(weight)}"
 

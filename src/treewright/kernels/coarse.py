@@ -161,18 +161,30 @@ def histograms(coded: Coded, shards: Shards, node: int, word: int, room: Array) 
 
 @inline
 def tabulate(coded: Coded, own: Array, units: Array, tables: Tables, seen: Array) -> None:
-    """Fill one table with a cell for each bin that has rows. Squares are not known, and stay 0."""
+    """Fill one table with a cell for each bin that has rows. Squares are not known, and stay 0.
+
+    Levels that are too light for cells of their own share the last, which is seen as `RARE`.
+    """
     column = tables.column[0]
-    count, least = 0, int(coded.least[column] / units[0])
-    for code in range(coded.used[column]):
+    count, least, used = 0, int(coded.least[column] / units[0]), coded.used[column]
+    for code in range(used):
         seen[unsigned(count)] = code
         count += own[unsigned(2 * code)] > least
-    seen[count], weight, amount = BLANK, 0, 0
+    weight, amount = 0, 0
     weights, amounts, unit, other = tables.sums[0, 1:], tables.sums[1, 1:], units[0], units[1]
-    for i in range(count + 1):
+    for i in range(count):
         code = seen[i]
         weight, amount = weight + own[unsigned(2 * code)], amount + own[unsigned(2 * code + 1)]
         weights[i], amounts[i] = weight * unit, amount * other
+    if coded.least[column] > 0:
+        all_weight, all_amount = own[2 * RARE], own[2 * RARE + 1]
+        for code in range(used):
+            all_weight, all_amount = all_weight + own[2 * code], all_amount + own[2 * code + 1]
+        if all_weight - weight > least:
+            seen[count], weight, amount = RARE, all_weight, all_amount
+            weights[count], amounts[count], count = weight * unit, amount * other, count + 1
+    weights[count] = (weight + own[2 * BLANK]) * unit
+    amounts[count] = (amount + own[2 * BLANK + 1]) * other
     tables.cells[0] = count
 
 

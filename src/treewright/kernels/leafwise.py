@@ -7,8 +7,10 @@ import numpy as np
 from treewright.arrays import Array
 from treewright.kernels.coarse import (
     BINS,
+    BLANK,
     END,
     PER_WORD,
+    RARE,
     START,
     WORD_SIZE,
     Coded,
@@ -195,6 +197,10 @@ def proceed(
         _search(coded, own, terms, tree.units, tree.limits[node:], desk, BINS)
         for cell in range(tables.cells[0]):
             tables.values[cell] = coded.values[column, desk.seen[cell]]
+        guide, cut, last = terms.guides[column], desk.found[0]["cut"], tables.cells[0] - 1
+        if guide["levels"] >= BLANK and not guide["nominal"] and cut > 0:
+            tables.values[cut] = tables.values[cut - 1] + 1  # the next level is in the next bin
+        pooled = guide["nominal"] and desk.seen[last] == RARE
         ids, every_level = desk.seen[:1], column < 0  # a constant would compile another version
         ids[0] = node
         n_nodes, n_keys = install(
@@ -210,6 +216,9 @@ def proceed(
             n_nodes,
             n_keys,
         )
+        split = tree.records[node]
+        if pooled and split["n_keys"] > 0:  # that cell stands for whatever is not listed
+            split["n_keys"], split["rest"] = split["n_keys"] - 1, desk.branch[last]
         _divide(coded, own, tree, node)
         narrow(
             tree.records, tree.stats[:, MEAN], terms.directions, n_nodes - 2, n_nodes, tree.limits

@@ -9,7 +9,7 @@ from treewright.data.dataset import Dataset
 from treewright.data.folds import is_summary
 from treewright.learn.assemble import cut_back, point_defaults
 from treewright.learn.costs import grow_for_costs
-from treewright.learn.lookahead import hidden_first_split
+from treewright.learn.lookahead import hidden_first_split, with_hidden_splits
 from treewright.learn.plan import Plan, default_leaves
 from treewright.learn.pruning.cost_complexity import Subtrees
 from treewright.learn.pruning.risks import impurities
@@ -30,6 +30,8 @@ _PRICE = 0.0022
 
 _TEACHER_ROWS = 20
 """How many real rows the teacher's opinion of a node counts for."""
+
+_MOST_LOOKS = 3
 
 _OVERGROWN = 3
 """How many times the limit on leaves is grown, so that splits that pay later can be seen."""
@@ -81,8 +83,13 @@ def learn_default(data: Dataset, plan: Plan, taught: bool) -> Nodes:
     with progress.part(0, 0.7):
         teacher = Teacher(data, plan) if taught and hidden is None else None
     if teacher is None or not teacher.knows_something:
-        plan = replace(plan, corrected=True, top=hidden or plan.top)
-        return _sized(grow_for_costs(data, plan), data, most)
+        given, plan = plan.top, replace(plan, corrected=True, top=hidden or plan.top)
+        nodes = grow_for_costs(data, plan)
+        for _ in range(_MOST_LOOKS if given is None else 0):
+            if (top := with_hidden_splits(nodes, data.take(slice(None)), plan)) is None:
+                break
+            nodes = grow_for_costs(data, replace(plan, top=top))
+        return _sized(nodes, data, most)
     lesson = teacher.lesson()
     # Made-up rows weigh little, so a leaf of one real row may weigh less than one among them.
     finer = (

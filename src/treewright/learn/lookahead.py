@@ -12,12 +12,16 @@ import numpy as np
 from treewright import progress
 from treewright.data.dataset import Dataset
 from treewright.learn.grow import grow
-from treewright.learn.plan import Plan
+from treewright.learn.plan import UNLIMITED, Plan
+from treewright.learn.predict import route
 from treewright.learn.pruning.risks import impurities
+from treewright.learn.surgery import graft
 from treewright.model.nodes import Nodes
 
 _MOST_ROWS = 6000
 _MOST_COLUMNS = 50
+_STUCK = 0.1
+"""A leaf is looked into if it holds this share of the root's impurity."""
 
 
 def _halves(data: Dataset, columns: list[int]) -> list[Dataset]:
@@ -55,3 +59,19 @@ def hidden_first_split(data: Dataset, plan: Plan) -> Nodes | None:
         )
         gains = np.where(stumps.is_leaf[: len(halves)], 0, impurity[: len(halves)] - below)
         return grow(halves[int(gains.argmax())], stump)
+
+
+def with_hidden_splits(nodes: Nodes, data: Dataset, plan: Plan) -> Nodes | None:
+    """Return a tree with such splits at the leaves that hold much of its impurity, if any has."""
+    impurity = impurities(nodes.stats, data.schema.target, "gini")
+    stuck = nodes.is_leaf & (impurity >= _STUCK * impurity[0])
+    if not (stuck.any() and 1 < nodes.n_leaves < (plan.max_leaves or UNLIMITED) - 1):
+        return None
+    data = data.sample(int(_MOST_ROWS / _STUCK), np.random.default_rng(plan.seed))
+    leaves, stumps = route(nodes, data.matrix, plan.threads, data.pieces.rows).leaves, {}
+    for leaf in stuck.nonzero()[0].tolist():
+        at, rows = nodes.address_of(leaf), data.take(leaves == leaf)
+        own = replace(plan, top=None, max_depth=plan.max_depth - len(at))
+        if len(rows) and (stump := hidden_first_split(rows, own)) is not None:
+            stumps[at] = stump
+    return graft(nodes, stumps) if stumps else None

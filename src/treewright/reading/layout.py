@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
+from treewright.arrays import Array
 from treewright.errors import FileError, counted, warn
 from treewright.reading.cells import Cells, Findings
 from treewright.reading.kinds import BLANK_WORDS, place_of
@@ -24,6 +26,7 @@ _FIGURE = re.compile(r"[\s($€£+−-]*\d[\d\s.,:/'%$€£)eE+T-]*")
 _SUM = r"(?:(?:grand|sub|overall)[ -]?)?(?:totals?|totale|totaal|sum|summe|gesamt)"
 _TOTAL = rf"(?i)^\s*{_SUM}(?:\s*[:(].*|\s*)$"
 MEAN = r"(?i)^\s*(?:average|mean)(?:\s*[:(].*|\s*)$"
+_A_WORD = r"(?i)^\s*(?:average|mean|total|sum)\s*$"
 _OF_A_GROUP = rf"{_TOTAL}|{MEAN}|\s(?:sub-?)?total:?\s*$|^\s*(?:sub-?)?total\s"
 
 
@@ -179,6 +182,36 @@ def _footer(tail: Cells) -> int:
     return len(rows)
 
 
+def _adds_up(column: pl.Series, rows: Array, labelled: Array) -> bool:
+    """Return whether most of some rows hold the sum or the mean of the unlabelled rows above."""
+    digits = column.cast(pl.String).str.replace_all(r"[^\d,.-]", "")
+    above = labelled - np.arange(len(labelled))
+    ends = above[labelled.searchsorted(rows)]
+    starts = np.append(0, above)[above.searchsorted(ends)]
+    for thousands in ",.":
+        text = digits.str.replace_all(thousands, "", literal=True).str.replace(",", ".")
+        values = text.cast(pl.Float64, strict=False).fill_null(0).to_numpy()
+        sums = np.append(0, np.delete(values, labelled).cumsum())
+        total, own = sums[ends] - sums[starts], values[rows]
+        fits = np.isclose(own, total, 0.02) | np.isclose(own * (ends - starts), total, 0.02)
+        if np.ptp(values) > 0 and (fits & (own != 0)).mean() > 0.6:
+            return True
+    return False
+
+
+def _levels(table: pl.DataFrame, column: pl.Series, labelled: pl.Series) -> set[int]:
+    """Return the rows whose label, such as "average", is a value like any other."""
+    labels, kept = column.gather(labelled), set[int]()
+    for label in labels.filter(labels.str.contains(_A_WORD)).unique():
+        rows = labelled.filter(labels == label).cast(pl.Int64).to_numpy()
+        among = labelled.cast(pl.Int64).to_numpy()
+        if (column == label).sum() > len(rows) + 2 or (
+            len(rows) > 2 and not any(_adds_up(own, rows, among) for own in table)
+        ):
+            kept.update(rows.tolist())
+    return kept
+
+
 def _totals(cells: Cells, at_end: bool) -> pl.Series:
     """Mark the rows that are labelled as totals, and have no other text."""
     height, places = len(cells), set[int]()
@@ -187,7 +220,8 @@ def _totals(cells: Cells, at_end: bool) -> pl.Series:
     for column in text[:2] if cells.table.width > 1 else ():
         if others := [c for c in wordy if c is not column]:
             bare = _empty_places(others, height)
-            places |= set(bare.filter(column.gather(bare).str.contains(_OF_A_GROUP)))
+            found = bare.filter(column.gather(bare).str.contains(_OF_A_GROUP))
+            places |= set(found) - _levels(cells.table, column, found)
         if at_end and column.tail(2).str.contains(_TOTAL).any():
             labelled = set(column.str.contains(_TOTAL).arg_true()) - places
             words = {(c[place] or "").strip().title() for c in others for place in labelled}

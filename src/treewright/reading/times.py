@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from treewright.errors import DataError
 from treewright.schema import Kind
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -76,6 +77,18 @@ def iso(cells: pl.Series) -> pl.Series | None:
     return values if values.null_count() == cells.null_count() and not early else None
 
 
+def _check_centuries(table: pl.DataFrame, name: str) -> None:
+    """Refuse years of two digits that run across the pivot, which would put them out of order."""
+    year = pl.col("iso").str.head(4)
+    short = table.filter(~pl.col("cell").str.contains(year, literal=True)).sort("cell")
+    late, early = short.filter(year >= "2050"), short.filter(year < "2000")
+    if late.height and early.height:
+        raise DataError(
+            f"Column {name!r} holds {late['cell'][0]!r} and {early['cell'][0]!r}, whose "
+            "centuries are unclear. Save the years with four digits, or leave the column out."
+        )
+
+
 def moments(cells: pl.Series, order: str) -> pl.Series:
     """Read dates with or without times. Cells that do not fit become null."""
     if (values := iso(cells)) is not None:
@@ -87,6 +100,7 @@ def moments(cells: pl.Series, order: str) -> pl.Series:
         found.append(pl.DataFrame({"cell": left, "iso": text}).drop_nulls())
         left = left.filter(text.is_null())
     table = pl.concat(found)
+    _check_centuries(table, cells.name)
     zone = "%#z" if table["iso"].str.contains(r":\d\d(?:\.\d+)?[+-]\d").any() else ""
     values = table["iso"].str.to_datetime(
         f"%Y-%m-%d %H:%M:%S%.f{zone}", time_unit="us", strict=False

@@ -33,6 +33,7 @@ from treewright.tree import Tree
 MOST_LEAVES = 5000
 
 _MOST_CLASSES = 8
+_GIVEN = "given rows"
 """A confusion matrix of more classes would not fit across a page."""
 
 _PART_DEPTH, _PART_LEAVES = 4, 12
@@ -177,6 +178,8 @@ def _evaluation(result: Evaluation) -> list[str]:
     shown = {name: text for name, text in figures.items() if text}
     parts = [
         _tag("h3", f"On the {heading}"),
+        *[_tag("p", "These scores are too good if the tree learned from any of these rows.")]
+        * (result.method == _GIVEN),
         _table([f"#{name}" for name in shown], [list(shown.values())]),
     ]
     names, wide = [level_of(one.label) for one in own.classes], len(own.classes) > _MOST_CLASSES
@@ -357,7 +360,7 @@ def tree_report(
     known = rows.schema.target.classes == tree.schema.target.classes
     stats = held_out_stats(tree.nodes, with_class_weights(rows), 1) if known else None
     seen = stats is not None and np.allclose(stats[:, WEIGHT], tree.nodes.stats[:, WEIGHT])
-    method = "training rows" if seen else "given rows"
+    method = "training rows" if seen else _GIVEN
     result = on_test_rows({"tree": Finished(tree.nodes, rows)}, positive, method=method)
     caveats = [
         "The evaluation is on the rows that the tree learned from, so it is too good."

@@ -233,3 +233,10 @@ def test_a_workbooks_percentages_are_not_scored_on_another_scale(read, tmp_path)
         90,
         20,
     ]
+
+
+def test_thousands_of_columns(read):
+    names = [f"c{i}" for i in range(2500)]
+    rows = [names, ["1", "a"] * 1250, ["2.5", "b"] * 1250]
+    table = read("".join(",".join(row) + "\n" for row in rows))
+    assert (table.columns, table.row(1)) == (names, (2.5, "b") * 1250)

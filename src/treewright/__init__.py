@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from treewright.tree import Tree as Tree
     from treewright.tree import smallest_tree as smallest_tree
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {

@@ -293,8 +293,10 @@ class Builder(Timeline):
         """Return the tree's scores on the training and holdout rows, and on an opened test set."""
         moment = self._moment
         return pl.DataFrame(
-            {"set": name, **summary(moment, data, Answers.of(moment, data), self._positive)}
-            for name, data in sets_of(moment, self._open_sets()).items()
+            [
+                {"set": name, **summary(moment, data, Answers.of(moment, data), self._positive)}
+                for name, data in sets_of(moment, self._open_sets()).items()
+            ]
         )
 
     def subtrees(self) -> pl.DataFrame:

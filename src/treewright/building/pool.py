@@ -126,7 +126,9 @@ class Pool:
 
     def _match(self, column: Column) -> Array | None:
         schema = Schema(self.target, (column,))
-        return match(self.frame, schema, [0], 1, surprises=Surprises()).columns[0]
+        known = column.name in (self.frame.names or ())
+        frame = self.table.frame([column.name]) if known else self.frame  # which refuses it
+        return match(frame, schema, [0], 1, surprises=Surprises()).columns[0]
 
     def everything(self, schema: Schema, tested: Collection[int]) -> Dataset:
         """Return all the usable rows, with a tree's columns read as `predict` reads them."""

@@ -139,7 +139,7 @@ def _predicate(test: Test, field: str) -> Element:
     # Scorers disagree on how an array quotes, so only plain levels go into one.
     plain = [level for level in levels if re.fullmatch(r'[^"\\\s]+( [^"\\\s]+)*', level)]
     plain = plain if len(plain) > 1 else []
-    singles = [level for level in levels if level not in set(plain)]
+    singles = sorted(set(levels) - set(plain))
     parts = [simple("equal" if wanted else "notEqual", value=level) for level in singles]
     if plain:
         array = _element("Array", type="string", n=len(plain))

@@ -14,7 +14,7 @@ def defused(column: pl.Series) -> pl.Series:
 
 def as_csv(table: pl.DataFrame) -> str:
     """Return a table as CSV."""
-    return pl.DataFrame(map(defused, table)).write_csv()
+    return pl.DataFrame(list(map(defused, table))).write_csv()
 
 
 def as_xlsx(table: pl.DataFrame) -> bytes:

@@ -140,5 +140,5 @@ def statistical_table(path: Path, reading: Reading, findings: Findings) -> pl.Da
         ) from None
     table = table.fill_nan(None).with_columns(pl.col(pl.String).replace("", None))
     return pl.DataFrame(
-        _labelled(c, labels[c.name], findings) if labels.get(c.name) else c for c in table
+        [_labelled(c, labels[c.name], findings) if labels.get(c.name) else c for c in table]
     )

@@ -44,7 +44,7 @@ def named_columns(opened: Opened, cells: Cells, drop_empty: bool) -> Cells:
 
     def named(table: pl.DataFrame) -> pl.DataFrame:
         return pl.DataFrame(
-            table.to_series(place).alias(name) for place, name in zip(kept, names, strict=True)
+            [table.to_series(place).alias(name) for place, name in zip(kept, names, strict=True)]
         )
 
     return replace(

@@ -27,6 +27,7 @@ _EXAMPLES: dict[Kind, str] = {
     "time": "a time such as 23:59:00",
     "duration": "a span such as 26:00:00",
 }
+_SHORT = 20_000
 _QUESTIONS = {
     "decimal": ("the decimal mark is a point or a comma", "."),
     "dates": ("the day or the month comes first", "dmy"),
@@ -86,8 +87,7 @@ def _whole_if_so(values: pl.Series, text: pl.Series) -> pl.Series:
 
 def _sample(cells: pl.Series) -> pl.Series:
     """Return some cells from all over a column."""
-    step = len(cells) // _SAMPLE or 1
-    return cells.gather(pl.int_range(0, len(cells), step, eager=True)).drop_nulls()
+    return cells.gather_every(len(cells) // _SAMPLE or 1).drop_nulls()
 
 
 def _plain_numbers(cells: pl.Series, stored: pl.Series | None, reading: Reading) -> Guess | None:
@@ -175,7 +175,7 @@ def read_as(
 
 def _truths(cells: pl.Series) -> pl.Series | None:
     """Read true and false. Yes and no alone stay text, since they are good names for levels."""
-    if not set(cells.drop_nulls().head(_SAMPLE).str.to_lowercase()) <= TRUTHS.keys():
+    if not all(word.lower() in TRUTHS for word in cells.drop_nulls().head(_SAMPLE).to_list()):
         return None
     words = {word: word.lower() for word in cells.drop_nulls().unique()}
     own = set(words.values())
@@ -198,8 +198,23 @@ def _are_long_codes(sample: pl.Series) -> bool:
     return whole or sample.str.contains(r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$").all()
 
 
+def _bare_counts(cells: pl.Series) -> Guess | None:
+    """Read a short column of whole numbers that are written as Python would.
+
+    Each of the other checks costs more to start than to run, and a table may have thousands.
+    """
+    if len(cells) > _SHORT or not cells.count():
+        return None
+    values = cells.cast(pl.Int64, strict=False)
+    if not values.cast(pl.String).equals(cells):
+        return None
+    return Guess("numeric", "decimal", {"": _attempt(values, values)})
+
+
 def guess(cells: pl.Series, reading: Reading, stored: pl.Series | None = None) -> Guess | None:
     """Return the kind that most of a column's cells fit, or None for text."""
+    if not reading.blanks and (found := _bare_counts(cells)):
+        return found
     words = [*BLANK_WORDS, *reading.blanks]
     sample = without(_sample(cells), words).drop_nulls()
     sample = sample if len(sample) > _MANY else without(cells, words).drop_nulls().head(_SAMPLE)
@@ -207,7 +222,7 @@ def guess(cells: pl.Series, reading: Reading, stored: pl.Series | None = None) -
         return None
     if _truths(sample) is not None and (truths := _truths(without(cells, words))) is not None:
         return Guess("boolean", "", {"": _attempt(truths, truths)})
-    kinds: list[Kind] = ["numeric"] * bool(sample.str.contains(r"\d").any())
+    kinds: list[Kind] = ["numeric"] * numbers.may_be_numbers(sample)
     kinds += (
         ["datetime", "time", "duration"] if sample.str.contains(times.LOOKS_TIMED).any() else []
     )

@@ -117,15 +117,17 @@ def c45_table(path: Path, reading: Reading, findings: Findings) -> pl.DataFrame:
             )
     lines, titles = [line for line, _ in rows], names_of([name for name, _ in columns], findings)
     return pl.DataFrame(
-        _typed(
-            pl.Series(
-                title,
-                [None if row[i] in ("?", "N/A", "") else row[i] for _, row in rows],
-                pl.String,
-            ),
-            kind,
-            lines,
-        )
-        for i, (title, (_, kind)) in enumerate(zip(titles, columns, strict=True))
-        if kind != ["ignore"]
+        [
+            _typed(
+                pl.Series(
+                    title,
+                    [None if row[i] in ("?", "N/A", "") else row[i] for _, row in rows],
+                    pl.String,
+                ),
+                kind,
+                lines,
+            )
+            for i, (title, (_, kind)) in enumerate(zip(titles, columns, strict=True))
+            if kind != ["ignore"]
+        ]
     )

@@ -7,8 +7,17 @@ import polars as pl
 
 _MONEY = r"[$€£¥₹₽₩]|US\$|R\$|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|CZK|kr|zł|Kč"
 _AFFIX = re.compile(rf"({_MONEY}|%)|\d\s([^\W\d_][^\s\d]{{0,5}})$")
+_WORD, _DIGIT = re.compile(rf"(?!{_MONEY}|(?i:inf))[A-Za-z]"), re.compile(r"\d")
 _GAPS = " \u00a0\u202f\u2009'’"
 _MANY = 10
+
+
+def may_be_numbers(sample: pl.Series) -> bool:
+    """Return whether some cells have digits, and no more than half begin with a word."""
+    cells = sample.to_list()
+    return 2 * sum(1 for cell in cells if _WORD.match(cell)) <= len(cells) and any(
+        map(_DIGIT.search, cells)
+    )
 
 
 def affix_of(sample: pl.Series) -> str:

@@ -279,7 +279,8 @@ def _settings(tree: Tree) -> str:
         if cost != (actual != predicted)
     ]
     tested = [names[position] for position in tree.nodes.columns]
-    others = [name for name in names if name not in {*tested, *tree.banned}]
+    named = {*tested, *tree.banned}
+    others = [name for name in names if name not in named]
     lists = {"columns tested": tested, "columns banned": tree.banned, "other columns": others}
     return _table(
         ["Setting", "Value"],

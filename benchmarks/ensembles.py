@@ -22,10 +22,13 @@ TESTED = 100_000
 class Ydf:
     """YDF's forest of unpruned trees, with the methods of an estimator."""
 
+    def __init__(self, trees=100):
+        self.trees = trees
+
     def fit(self, X, y):
         learner = ydf.RandomForestLearner(
             label="y",
-            num_trees=100,
+            num_trees=self.trees,
             max_depth=-1,
             min_examples=1,
             num_threads=THREADS,

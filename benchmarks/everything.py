@@ -1,7 +1,8 @@
 """Every feature through each interface: python benchmarks/everything.py [TABLE ... | first-use]
 
 Each table is timed in a process of its own, warm, as the best of up to three runs. Memory is the
-peak that a run adds. The peer is LightGBM, where it does the same job.
+peak that a run adds. The peer is LightGBM where it does the same job; YDF for a forest, and for one
+tree of many classes; and Polars for reading.
 """
 
 import json
@@ -17,9 +18,11 @@ from pathlib import Path
 import lightgbm
 import numpy as np
 import pandas as pd
+import polars as pl
 import psutil
 import tables
-from speed import THREADS, light_gbm, ours
+from ensembles import Ydf
+from speed import THREADS, light_gbm, ours, ydf_cart
 
 import treewright as tw
 from treewright.workbench.commands import COMMANDS
@@ -89,6 +92,7 @@ def features(X, y, folder):
     table, kept, few = X.assign(y=y), {}, slice(None, None, -(-len(y) // 50_000))
     data, model = folder / "data.parquet", folder / "model.json"
     table.to_parquet(data)
+    pl.read_parquet(data).write_csv(text := folder / "data.csv")
     rounds = {"n_estimators": 10 if y.max() < 2 else 1, "n_jobs": THREADS}
 
     def keep(name, work):
@@ -99,6 +103,12 @@ def features(X, y, folder):
         keep("tree", lambda: ours(X, y, max_depth=8).tree_),
         keep("peer", lambda: light_gbm(X, y, y.max() + 1)),  # many classes as one number
     )
+    if y.max() > 1:
+        yield (
+            "the same, beside YDF",
+            lambda: ours(X, y, max_depth=8),
+            lambda: ydf_cart(X, y, max_depth=8),
+        )
     yield "predict", lambda: kept["tree"].predict(X), lambda: kept["peer"].predict(X)
     yield "the default tree", lambda: tw.TreeClassifier().fit(X, y), None
     yield (
@@ -111,13 +121,14 @@ def features(X, y, folder):
     yield (
         "forest of 10, 50,000 rows",
         lambda: tw.ForestClassifier(n_estimators=10).fit(X[few], y[few]),
-        None,
+        lambda: Ydf(10).fit(X[few], y[few]),
     )
     yield (
         "boosting, 10 rounds or 1",
         lambda: tw.GradientBoostingClassifier(**rounds).fit(X, y),
         lambda: lightgbm.LGBMClassifier(verbose=-1, **rounds).fit(X, y),
     )
+    yield "read it from CSV", lambda: tw.read_table(text), lambda: pl.read_csv(text)
     yield "SQL", lambda: kept["tree"].export("sql", table="t"), None
     yield "report", lambda: kept["tree"].report(X, y), None
     yield "workbench: open, list, split", lambda: in_workbench(table), None

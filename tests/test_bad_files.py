@@ -182,9 +182,10 @@ def test_fuzzing_raises_only_our_errors(tmp_path, part):
         ("x,age,town,y\n" + "rang twice,3,Bern,a\n" * 9 + "not seen yet,,,\n", "rang twice"),
         ("x,n,y\n" + "Good,1,a\nPoor,2,b\n" * 25 + "Average,99,b\n", "Good"),
         ("x,n\n" + "Good,1\nPoor,2\n" * 25 + "Average,99\n", "Good"),
-        ("x,comment,y\n" + "good,nice,1\naverage,,0\npoor,late,0\n" * 10, "good"),
+        ("x,comment,y\n" + "good,nice,1\naverage,,0\naverage,late,0\n" * 10, "good"),
+        ("x,y\n20-00-55,a\n11-01-62,b\n20-11-74,a\n40-47-84,b\n60-16-13,a\n", "20-00-55"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_only_looks_untidy_stays_whole(read, content, first):
     table = read(content)
@@ -206,6 +207,11 @@ def test_what_only_looks_untidy_stays_whole(read, content, first):
 def test_rows_that_are_not_data(read, content, one):
     rows = f"N,{one},a\nS,2,b\n" * 3
     assert read(content.format(rows=rows)).rows() == [("N", 1, "a"), ("S", 2, "b")] * 6
+
+
+def test_a_rating_of_average_is_no_summary(read):
+    with pytest.warns(tw.TreewrightWarning, match="kept as data"):
+        assert read("x,comment,y\n" + "good,nice,1\naverage,,0\npoor,late,0\n" * 10).height == 30
 
 
 def test_years_on_both_sides_of_the_pivot(read):
@@ -240,3 +246,7 @@ def test_thousands_of_columns(read):
     rows = [names, ["1", "a"] * 1250, ["2.5", "b"] * 1250]
     table = read("".join(",".join(row) + "\n" for row in rows))
     assert (table.columns, table.row(1)) == (names, (2.5, "b") * 1250)
+
+
+def test_a_full_width_digit_among_whole_numbers(read):
+    assert read(column(["\uff16", "48", "12"])).to_series().to_list() == [6, 48, 12]

@@ -342,6 +342,15 @@ def test_levels_that_are_numbers_match_however_they_are_stored(agrees, dtype):
     agrees(tree, pl.DataFrame({"z": [1, 2, 3, 4, 5, None]}).cast(dtype))
 
 
+def test_sql_takes_yes_and_no_as_truths_and_some_levels_as_numbers():
+    table = pl.DataFrame({"answer": ["yes", "no"] * 6, "size": ["1", "2", "more"] * 4})
+    tree = tw.TreeClassifier(algorithm="id3").fit(table, list(range(6)) * 2).tree_
+    new = pl.DataFrame({"answer": [True, False], "size": ["1", "2"]})
+    assert runtimes.in_duckdb(tree, new)["prediction"].to_list() == [0, 1]
+    new = pl.DataFrame({"answer": ["yes", "no"], "size": [1.0, 2.0]})
+    assert runtimes.in_sqlite(tree, new)["prediction"].to_list() == [0, 1]
+
+
 def test_stray_spellings_go_where_predict_sends_them(agrees):
     answers, towns = ["Yes", "No"] * 30, ["Köln", "Évry", "new York"] * 20
     table = pl.DataFrame({"answer": answers, "town": towns, "code": ["AA", "Aa", "aa"] * 20})

@@ -346,3 +346,16 @@ def test_an_exclusive_or_below_the_root_is_found_in_a_large_table():
     X = bits + np.random.default_rng(1).random(bits.shape) / 2
     y = bits[:, 0] & (bits[:, 1] ^ bits[:, 2])
     assert tw.TreeClassifier().fit(X, y).score(X, y) > 0.999
+
+
+@pytest.mark.parametrize("rows", [2000, 19_000, 30_000])
+@pytest.mark.parametrize("rate", [0, 0.1])
+def test_a_crowd_of_equal_rows_is_many_cases(rows, rate):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 4)) * (np.arange(rows) % 2)[:, None]
+    y = np.where(X[:, 0] == 0, rng.random(rows) < rate, X[:, 0] > 1)
+    assert tw.TreeClassifier().fit(X, y).score(X, y) > 0.98 - rate / 2
+    forest = tw.ForestClassifier(n_estimators=10).fit(X, y)
+    assert forest.predict_proba(X[:1])[0, 1] == pytest.approx(rate, abs=0.03)
+    sets = tw.Builder(np.column_stack([X, y]), "x4").sets
+    assert (sets == "holdout").mean() == pytest.approx(0.3, abs=0.001)

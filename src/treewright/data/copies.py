@@ -8,7 +8,8 @@ from treewright.arrays import Array, mix_in
 from treewright.data.dataset import Dataset
 
 _BY_CHANCE = 0.05
-_PROBE = 4000
+_PROBE, _GLANCE = 4000, 7
+_CROWD, _RIVALS = 20, 20
 
 
 def coincide_by_chance(columns: list[Array], rows: float) -> bool:
@@ -19,16 +20,28 @@ def coincide_by_chance(columns: list[Array], rows: float) -> bool:
     return rows > _BY_CHANCE
 
 
+def crowds(counts: Array, conflicting: Array) -> Array:
+    """Mark the sets of equal rows that are separate cases, as customers without any activity are.
+
+    Such a set is far larger than nearly all others, or its columns come with other targets too.
+    """
+    rivals = np.sort(counts)[-_RIVALS] if len(counts) >= _RIVALS else np.median(counts)
+    return np.asarray(conflicting | (counts >= max(4 * rivals, _CROWD)))
+
+
 def _firsts(y: Array, width: int, values: Callable[[int], Array]) -> Array | None:
     """Return the position of each row's first copy, or None if every row is its own."""
-    hashes = np.zeros(len(y), np.uint64)
-    for column in range(-1, width):
-        mix_in(hashes, y if column < 0 else values(column))
-        if column % 8 == 3 or column == width - 1:
-            _, firsts, cases = np.unique(hashes, return_index=True, return_inverse=True)
-            if len(firsts) == len(y):
-                return None
-    return np.asarray(firsts[cases])
+    hashes, rows = np.zeros(len(y), np.uint64), np.arange(len(y))
+    for column in range(width):
+        mix_in(hashes, values(column))
+        if column == min(_GLANCE, width - 1) and np.diff(np.sort(hashes)).all():
+            return None
+    columns = hashes.copy()
+    mix_in(hashes, y)
+    _, firsts, cases, counts = np.unique(hashes, True, True, True)
+    _, alike, targets = np.unique(columns[firsts], False, True, True)
+    firsts = np.where(crowds(counts, targets[alike] > 1)[cases], rows, firsts[cases])
+    return None if (firsts == rows).all() else firsts
 
 
 def first_copies(y: Array, width: int, values: Callable[[int, Array], Array]) -> Array | None:

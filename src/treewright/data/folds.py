@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from treewright.arrays import Array
-from treewright.data.copies import coincide_by_chance, copies_in
+from treewright.data.copies import coincide_by_chance, copies_in, crowds
 from treewright.data.dataset import Dataset
 from treewright.kernels.divide import Pieces
 
@@ -99,7 +99,10 @@ def in_standard_form(data: Dataset) -> Dataset:
     firsts = np.append(True, ~same.all(axis=0)).nonzero()[0]
     counts = np.add.reduceat(weight[order], firsts)
     merged = replace(data, pieces=Pieces(rows[order[firsts]], y[order[firsts]], counts))
-    if counts.sum() > min(_MOST_ROWS, _MOST_CELLS / width) or not is_summary(merged):
+    follows = np.append(False, same[1:].all(axis=0))[firsts]  # only its target is new
+    apart = is_summary(merged) | crowds(counts, follows | np.append(follows[1:], False))
+    sizes = np.where(apart, counts, 1)
+    if sizes.sum() > min(_MOST_ROWS, _MOST_CELLS / width):
         return merged
-    cases = order[firsts].repeat(counts.astype(np.int64))
-    return replace(data, pieces=Pieces(rows[cases], y[cases], np.ones(len(cases))))
+    cases = np.arange(len(firsts)).repeat(sizes.astype(np.int64))
+    return replace(merged, pieces=merged.pieces._replace(weight=counts / sizes).take(cases))

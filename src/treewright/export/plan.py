@@ -143,13 +143,14 @@ def spellings(column: Column, levels: Sequence[str]) -> list[str]:
 def loose_levels(column: Column) -> dict[str, list[str]] | None:
     """Return what a cell of each level may be once it is trimmed and in lower case.
 
-    None is for a column that must match exactly, since it has no case or its case matters.
+    None is for a column that must match exactly, since it has no case, its case matters, or
+    it may be stored as numbers.
     """
     levels, text = column.levels, "".join(column.levels)
     # Programs differ on the lower case of other letters, and some leave all but ASCII as they are.
     plain = all(c == c.lower() or c < "\u0100" or "\u0400" <= c < "\u0460" for c in set(text))
     distinct = len(set(map(folded, levels))) == len(levels)
-    plain &= all(level == level.strip() for level in levels)
+    plain &= all(level == level.strip() and not is_numeral(level) for level in levels)
     if column.kind == "boolean" or text.lower() == text.upper() or not (plain and distinct):
         return None
     truths = {level: TRUTHS.get(folded(level)) for level in levels}

@@ -144,8 +144,8 @@ class Terms:
             return zoned if subject.timezone else f"REPLACE({name}, 'T', ' ')"
         if self.dialect == "bigquery" and is_coded(subject):  # it compares no number with text
             return f"CAST({name} AS STRING)"
-        if loose_levels(subject):  # an enumerated type may not pass for text
-            typed = f"CAST({name} AS TEXT)" if self.dialect == "postgres" else name
+        if loose_levels(subject):  # yes and no may be stored as truths, and levels as an enum
+            typed = f"CAST({name} AS TEXT)" if self.dialect in ("postgres", "duckdb") else name
             return f"LOWER(TRIM({typed}))"
         folded = {level.casefold() for level in subject.levels}
         if self.dialect in _EXACT_CASE and len(folded) < len(subject.levels):

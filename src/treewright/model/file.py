@@ -120,7 +120,10 @@ def format_of(content: bytes) -> tuple[str, int]:
 
 def is_saved(path: Path) -> bool:
     """Return whether a file is meant as one of Treewright's own, and not as a table in JSON."""
-    return path.suffix.lower() == ".json" and b'"treewright.' in contents(path)
+    if path.suffix.lower() != ".json":
+        return False
+    content = contents(path)
+    return b'"treewright.' in content or not content.strip()
 
 
 def check_header(content: bytes, name: str, kind: str, newest: int, noun: str, remedy: str) -> str:

@@ -194,7 +194,9 @@ def _are_codes(cells: pl.Series) -> bool:
 
 def _are_long_codes(sample: pl.Series) -> bool:
     """Return whether some cells are network addresses, or have more digits than a number keeps."""
-    whole = sample.str.contains(r"^\d+$").all() and sample.cast(pl.Int64, strict=False).has_nulls()
+    whole = (
+        sample.str.contains(r"^[0-9]+$").all() and sample.cast(pl.Int64, strict=False).has_nulls()
+    )
     return whole or sample.str.contains(r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$").all()
 
 

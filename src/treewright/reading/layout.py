@@ -182,19 +182,20 @@ def _footer(tail: Cells) -> int:
     return len(rows)
 
 
-def _adds_up(column: pl.Series, rows: Array, labelled: Array) -> bool:
-    """Return whether most of some rows hold the sum or the mean of the unlabelled rows above."""
+def _are_means(column: pl.Series, rows: Array, labelled: Array) -> bool:
+    """Return whether most of some rows hold the mean of the unlabelled rows above them."""
     digits = column.cast(pl.String).str.replace_all(r"[^\d,.-]", "")
     above = labelled - np.arange(len(labelled))
     ends = above[labelled.searchsorted(rows)]
     starts = np.append(0, above)[above.searchsorted(ends)]
     for thousands in ",.":
         text = digits.str.replace_all(thousands, "", literal=True).str.replace(",", ".")
-        values = text.cast(pl.Float64, strict=False).fill_null(0).to_numpy()
-        sums = np.append(0, np.delete(values, labelled).cumsum())
-        total, own = sums[ends] - sums[starts], values[rows]
-        fits = np.isclose(own, total, 0.02) | np.isclose(own * (ends - starts), total, 0.02)
-        if np.ptp(values) > 0 and (fits & (own != 0)).mean() > 0.6:
+        values = text.cast(pl.Float64, strict=False).to_numpy()
+        data, own = np.delete(values, labelled), values[rows]
+        sums, counts = (np.append(0, np.nancumsum(part)) for part in (data, data == data))
+        means = (sums[ends] - sums[starts]) / np.maximum(counts[ends] - counts[starts], 1)
+        fits = np.isclose(own, means, 0.02) | (own == np.floor(means + 0.5))
+        if len(np.unique(data)) > 1 and (fits & (own != 0)).mean() > 0.75:
             return True
     return False
 
@@ -205,10 +206,12 @@ def _levels(table: pl.DataFrame, column: pl.Series, labelled: pl.Series) -> set[
     for label in labels.filter(labels.str.contains(_A_WORD)).unique():
         rows = labelled.filter(labels == label).cast(pl.Int64).to_numpy()
         among = labelled.cast(pl.Int64).to_numpy()
-        if (column == label).sum() > len(rows) + 2 or (
-            len(rows) > 2 and not any(_adds_up(own, rows, among) for own in table)
-        ):
-            kept.update(rows.tolist())
+        if (column == label).sum() <= len(rows) + 2:  # no row with other text has it
+            rating = len(rows) > 2 and re.match(MEAN, label)
+            if not rating or any(_are_means(own, rows, among) for own in table):
+                continue
+            warn(f"Rows labelled {label!r} hold no mean of those above, so they are kept as data.")
+        kept.update(rows.tolist())
     return kept
 
 

@@ -3,6 +3,7 @@
 import polars as pl
 
 from treewright.errors import DataError
+from treewright.reading.options import option
 from treewright.schema import Kind
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -85,7 +86,8 @@ def _check_centuries(table: pl.DataFrame, name: str) -> None:
     if late.height and early.height:
         raise DataError(
             f"Column {name!r} holds {late['cell'][0]!r} and {early['cell'][0]!r}, whose "
-            "centuries are unclear. Save the years with four digits, or leave the column out."
+            "centuries are unclear. Save the years with four digits, or keep the column as text "
+            f"with {option('text', repr(name))}."
         )
 
 
@@ -100,11 +102,12 @@ def moments(cells: pl.Series, order: str) -> pl.Series:
         found.append(pl.DataFrame({"cell": left, "iso": text}).drop_nulls())
         left = left.filter(text.is_null())
     table = pl.concat(found)
-    _check_centuries(table, cells.name)
     zone = "%#z" if table["iso"].str.contains(r":\d\d(?:\.\d+)?[+-]\d").any() else ""
     values = table["iso"].str.to_datetime(
         f"%Y-%m-%d %H:%M:%S%.f{zone}", time_unit="us", strict=False
     )
+    if values.count() == len(distinct):
+        _check_centuries(table, cells.name)
     places = cells.replace_strict(
         table["cell"], pl.int_range(table.height, eager=True), default=None, return_dtype=pl.Int64
     )

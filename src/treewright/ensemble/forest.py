@@ -23,6 +23,9 @@ from treewright.settings.ensembles import ForestSettings
 _TOGETHER = 8_000_000
 """Trees grow in one pass while they have this many cells between them."""
 
+_LEAST = 1_000_000
+"""A pass over fewer cells is mostly Python, which threads cannot share."""
+
 
 def _draws(rows: int, seed: int, tree: int) -> Array:
     """Return how often each row is in one tree's bootstrap sample."""
@@ -42,7 +45,7 @@ def forest(counted: Dataset, settings: ForestSettings, banned: tuple[int, ...]) 
         plan, max_features=columns_drawn(settings.max_features, data, plan), redraws=True
     )
     cells, direct = len(data) * len(data.schema.columns), only_grows(own, data, plan)
-    size = min(max(_TOGETHER // cells, 1), -(-count // 4)) if direct else 1
+    size = min(max(_TOGETHER // cells, 1), max(-(-count // 4), _LEAST // cells)) if direct else 1
     groups = [range(first, min(first + size, count)) for first in range(0, count, size)]
     outer = min(plan.threads, len(groups)) if cells <= SIDE_BY_SIDE else 1
     finished = list[None]()

@@ -15,6 +15,7 @@ from treewright.settings import Settings
 
 _TOO_GOOD = 0.97
 _LEAST_ROWS = 50
+_PROBED_CELLS, _LEAST_PROBED = 500_000, 250
 _PROBED = 5000
 
 
@@ -56,7 +57,8 @@ def committee_suspects(data: Dataset, settings: Settings) -> list[str]:
     """Return the same for a committee, which nobody reads: a small tree stands in for it."""
     banned = left_out(settings, data)
     plan = Plan("gini", "groups", "threshold", "learn", max_depth=2, banned=banned)
-    rows = data.take(slice(None, None, -(-len(data) // _PROBED)))
+    most = min(_PROBED, max(_PROBED_CELLS // len(data.schema.columns), _LEAST_PROBED))
+    rows = data.take(slice(None, None, -(-len(data) // most)))
     least = float(rows.pieces.weight.min())
     with progress.watching(None):
         return suspects(grow(rows, replace(plan, min_leaf=least)), rows, settings)

@@ -7,12 +7,16 @@ each second ordering apart, so most of them are ruled out without a look at the 
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from treewright.arrays import Array
 from treewright.kernels.jit import helper, inline
 from treewright.kernels.machine import unsigned
 
 PLACE, TOP, REACH, LEFT, RIGHT, TRIED = range(6)
 """The columns of a table of cuts. Its first and last rows leave one side empty."""
+
+_FACTORS = np.array([0.0, 1.0])
 
 
 class Problem(NamedTuple):
@@ -83,6 +87,12 @@ def lay_out(problem: Any, order: Array, rank: Array, cuts: Array, sums: Array) -
 
 
 @inline
+def _factor(truth: Any) -> Any:
+    """Return a truth as 0 or 1. Converting it would be a jump, on processors without AVX-512."""
+    return _FACTORS[unsigned(truth + 0)]
+
+
+@inline
 def _two_classes(problem: Any, order: Array, rank: Array, first: Array, cut: int) -> Any:
     """Return each side's best stump's gain, less half of the side's `top`.
 
@@ -93,9 +103,9 @@ def _two_classes(problem: Any, order: Array, rank: Array, first: Array, cut: int
     for place in range(1, len(order) + 1):
         following = unsigned(order[min(place, len(order) - 1)])
         lead = problem.weight[entry]
-        beyond = lead * (first[entry] > cut)
+        beyond = lead * _factor(first[entry] > cut)
         left, right = left + (lead - beyond), right + beyond
-        parts = 1.0 * (rank[entry] != rank[following])
+        parts = _factor(rank[entry] != rank[following])
         left_low, left_high = min(left_low, left * parts), max(left_high, left * parts)
         right_low, right_high = min(right_low, right * parts), max(right_high, right * parts)
         entry = following
@@ -108,10 +118,10 @@ def _two_classes(problem: Any, order: Array, rank: Array, first: Array, cut: int
 @inline
 def _both_sides(problem: Any, sums: Array, side: int, entry: int, left: float, right: float) -> Any:
     gained = joined(problem, sums, side, entry, 0.0)
-    beyond = gained * side
+    beyond = gained * _factor(side)
     if problem.classes:
         return max(left, gained - beyond), max(right, beyond)
-    return left * side + (gained - beyond), right * (1 - side) + beyond
+    return left * _factor(side) + (gained - beyond), right * _factor(1 - side) + beyond
 
 
 @helper
@@ -134,7 +144,7 @@ def stumps(
     for place in range(len(order) - 1, 0, -1):
         entry, below = unsigned(order[place]), unsigned(place - 1)
         left, right = _both_sides(problem, sums, first[entry] > cut, entry, left, right)
-        parts = 1.0 * (rank[entry] != rank[unsigned(order[below])])
+        parts = _factor(rank[entry] != rank[unsigned(order[below])])
         best_left = max(best_left, (left + before[below, 0]) * parts)
         best_right = max(best_right, (right + before[below, 1]) * parts)
     return tops[0] - best_left, tops[1] - best_right

@@ -178,7 +178,7 @@ def _evaluation(result: Evaluation) -> list[str]:
     shown = {name: text for name, text in figures.items() if text}
     parts = [
         _tag("h3", f"On the {heading}"),
-        *[_tag("p", "These scores hold only if the tree learned from none of these rows.")]
+        *[_tag("p", "These scores hold only if all of these rows are new to the tree.")]
         * (result.method == _GIVEN),
         _table([f"#{name}" for name in shown], [list(shown.values())]),
     ]

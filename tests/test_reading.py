@@ -342,3 +342,11 @@ def test_c45_files(cli, file):
     expected = CLEAN.drop("day").cast({"member": pl.String})
     assert tw.read_table(file).rows() == expected.rows()
     check_declared(cli, file, "class")
+
+
+def test_a_decimal_comma_leaves_a_workbooks_stored_numbers_alone(tmp_path):
+    table = pl.DataFrame({"stored": [1.5, 2.25, 3.125], "typed": ["1,5", "2,25", "3,125"]})
+    table.write_excel(tmp_path / "t.xlsx")
+    assert tw.read_table(tmp_path / "t.xlsx", decimal=",").rows() == [
+        (own, own) for own in table["stored"]
+    ]

@@ -12,6 +12,11 @@ MOST_CELL = 10_000_000
 """Characters in one cell."""
 
 
+def repeated(value: int, height: int) -> pl.Series:
+    """Return a column of one value, without the query that `pl.repeat` starts."""
+    return pl.Series([value]).new_from_index(0, height)
+
+
 @dataclass(frozen=True)
 class Cells:
     """Some rows. Without `lines`, their columns are typed already."""
@@ -37,11 +42,7 @@ class Cells:
 
     def with_fields(self) -> pl.Series:
         """Return how many cells each row has."""
-        return (
-            pl.repeat(self.table.width, len(self), dtype=pl.Int64, eager=True)
-            if self.fields is None
-            else self.fields
-        )
+        return repeated(self.table.width, len(self)) if self.fields is None else self.fields
 
     @staticmethod
     def joined(parts: Sequence["Cells"]) -> "Cells":

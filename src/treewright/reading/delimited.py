@@ -199,14 +199,14 @@ class Delimited:
     def fractional(self) -> set[int]:
         """Return the columns that start with plain numbers, some with a sure decimal point."""
         rows = [row for row in self.sample if len(row) == len(self.header)]
-        plain, sure = (
-            re.compile(r"(-?\d+(\.\d+)?(e[-+]?\d+)?)?"),
-            re.compile(r"^-?0\.|\.(\d\d?|\d{4,})$"),
-        )
+        plain = re.compile(r"(?:(?:-?\d++(?:\.\d++)?(?:e[-+]?\d++)?)?,)*+")
+        sure = re.compile(r"^-?0\.|\.(\d\d?|\d{4,})$")
         return {
             place
             for place, cells in enumerate(zip(*rows, strict=True))
-            if all(plain.fullmatch(cell) for cell in cells)
+            if "." in (text := ",".join(cells))
+            and text.count(",") < len(cells)
+            and plain.fullmatch(f"{text},")
             and any(sure.search(c) and float(c) % 1 for c in cells)
         }
 

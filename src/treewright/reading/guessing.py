@@ -1,7 +1,9 @@
 """Reading a table to learn from, guessing the kind of each column."""
 
 import math
+import re
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
@@ -75,8 +77,7 @@ def _typed(cells: Cells, reading: Reading, findings: Findings) -> pl.DataFrame:
     def guess(column: pl.Series) -> kinds.Guess | None:
         if column.dtype != pl.String:
             values = column.fill_nan(None) if math.isnan(column.sum()) else column
-            attempt = kinds.Attempt(values, pl.Series(dtype=pl.UInt32))
-            return kinds.Guess("numeric", "decimal", {".": attempt})
+            return kinds.Guess("numeric", "decimal", {".": kinds.Attempt(values)})
         stored = None if cells.stored is None else cells.stored[column.name]
         return None if column.name in as_text else kinds.guess(column, reading, stored)
 
@@ -116,12 +117,10 @@ def _ends_with_sums(table: pl.DataFrame) -> bool:
     """Return whether the last row, however it is labelled, sums up the numbers above it."""
     if table.height <= _LEAST_SUMMED:
         return False
-    numeric = [column for column in table if column.dtype.is_numeric() and column[-1]]
-    sums = [(column[-1], column[:-1].cast(pl.Float64)) for column in numeric[:20]]
-    labels = (
-        column.tail(1).str.contains(MEAN).any() for column in table if column.dtype == pl.String
-    )
-    if sums and any(labels):
+    numeric = (column for column in table if column.dtype.is_numeric() and column[-1])
+    sums = [(column[-1], column[:-1].cast(pl.Float64)) for column in islice(numeric, 20)]
+    texts = (column[-1] or "" for column in table if column.dtype == pl.String)
+    if sums and any(map(re.compile(MEAN).match, texts)):
         return all(
             abs(last - above.sum() / max(above.count(), 1)) <= 0.02 * abs(last)
             for last, above in sums

@@ -1,6 +1,9 @@
 """Typing text: what a column of cells holds, and its values."""
 
-from collections.abc import Mapping
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from decimal import Decimal
 from typing import NamedTuple
 
 import polars as pl
@@ -28,6 +31,9 @@ _EXAMPLES: dict[Kind, str] = {
     "duration": "a span such as 26:00:00",
 }
 _SHORT = 20_000
+_ADDRESS = re.compile(r"(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}")
+_TIMES: dict[Kind, float] = {"datetime": 0.5, "time": 0.1, "duration": 0.5}
+"""The kinds of time in the order they are tried, and the share of cells that may not fit each."""
 _QUESTIONS = {
     "decimal": ("the decimal mark is a point or a comma", "."),
     "dates": ("the day or the month comes first", "dmy"),
@@ -38,7 +44,7 @@ class Attempt(NamedTuple):
     """A column read one way."""
 
     values: pl.Series
-    misfits: pl.Series
+    misfits: pl.Series = pl.Series(dtype=pl.UInt32)
     """The positions of the cells that are neither values nor blanks."""
 
 
@@ -59,12 +65,11 @@ class Guess(NamedTuple):
 
 def _attempt(values: pl.Series, cells: pl.Series) -> Attempt:
     complete = values.null_count() == cells.null_count()
-    misfits = (
-        pl.Series(dtype=pl.UInt32)
+    return (
+        Attempt(values)
         if complete
-        else (values.is_null() & cells.is_not_null()).arg_true()
+        else Attempt(values, (values.is_null() & cells.is_not_null()).arg_true())
     )
-    return Attempt(values, misfits)
 
 
 def _best(kind: Kind, question: str, attempts: dict[str, Attempt]) -> Guess:
@@ -87,7 +92,15 @@ def _whole_if_so(values: pl.Series, text: pl.Series) -> pl.Series:
 
 def _sample(cells: pl.Series) -> pl.Series:
     """Return some cells from all over a column."""
-    return cells.gather_every(len(cells) // _SAMPLE or 1).drop_nulls()
+    return cells.gather_every(len(cells) // _SAMPLE) if len(cells) >= 2 * _SAMPLE else cells
+
+
+def _counted(cells: pl.Series, blanks: list[str]) -> Counter[str]:
+    """Count a few cells without their outer spaces. Python is done before a query could start."""
+    counts = Counter(map(str.strip, filter(None, cells.to_list())))
+    for word in counts.keys() & blanks:
+        del counts[word]
+    return counts
 
 
 def _plain_numbers(cells: pl.Series, stored: pl.Series | None, reading: Reading) -> Guess | None:
@@ -105,7 +118,7 @@ def _plain_numbers(cells: pl.Series, stored: pl.Series | None, reading: Reading)
                 return None
             values = _whole_if_so(values.fill_nan(None), cells)
             marked = values.dtype == pl.Float64 and written.str.contains(".", literal=True).any()
-        return Guess("numeric", "decimal", {"." if marked else "": _attempt(values, values)})
+        return Guess("numeric", "decimal", {"." if marked else "": Attempt(values)})
     return None
 
 
@@ -134,14 +147,14 @@ def _numbers(cells: pl.Series, stored: pl.Series | None, reading: Reading) -> Gu
     """Read numbers. Those that a workbook `stored` as numbers say nothing about decimal marks."""
     if found := _plain_numbers(cells, stored, reading):
         return found
-    sample = _sample(cells if cells.count() > len(cells) / 10 else cells.drop_nulls())
+    sample = _sample(cells if cells.count() > len(cells) / 10 else cells.drop_nulls()).drop_nulls()
     written = sample if stored is None else _sample(cells.filter(~stored))
-    affix, attempts = numbers.affix_of(sample), {}
+    affix, attempts = numbers.affix_of(set(sample.to_list())), {}
     fits = {mark: numbers.fitting(written, mark, affix).sum() for mark in reading.decimal or ".,"}
     for mark in sorted(fits, key=fits.__getitem__, reverse=True):
         attempts[mark] = _with_mark(cells, stored, mark, affix, reading)
         if len(misfits := attempts[mark].misfits):
-            if cells.gather(misfits).str.contains("[０-９]").any():
+            if cells.gather(misfits).str.contains(numbers.WIDE_DIGIT).any():
                 return _numbers(cells.str.normalize("NFKC"), stored, reading)
         elif min(fits.values()) < fits[mark]:  # the other mark cannot do as well
             break
@@ -173,13 +186,15 @@ def read_as(
     return _numbers(cells, stored, reading) if kind == "numeric" else _times(cells, kind, reading)
 
 
+def _are_truths(words: Iterable[str]) -> bool:
+    """Return whether words are true and false. Yes and no alone are good names for levels."""
+    own = {word.lower() for word in words}
+    return own <= TRUTHS.keys() and (own == {"t", "f"} or any(len(word) > 3 for word in own))
+
+
 def _truths(cells: pl.Series) -> pl.Series | None:
-    """Read true and false. Yes and no alone stay text, since they are good names for levels."""
-    if not all(word.lower() in TRUTHS for word in cells.drop_nulls().head(_SAMPLE).to_list()):
-        return None
     words = {word: word.lower() for word in cells.drop_nulls().unique()}
-    own = set(words.values())
-    if not own <= TRUTHS.keys() or not (own == {"t", "f"} or any(len(word) > 3 for word in own)):
+    if not _are_truths(words):
         return None
     return cells.replace_strict(
         {word: TRUTHS[low] for word, low in words.items()}, return_dtype=pl.Boolean
@@ -188,16 +203,15 @@ def _truths(cells: pl.Series) -> pl.Series | None:
 
 def _are_codes(cells: pl.Series) -> bool:
     """Return whether some whole numbers have leading zeros, as 007 does."""
-    odd = cells.filter(cells.str.starts_with("0") | cells.str.starts_with(" "))
+    odd = cells.filter(cells < "1")  # spaces and zeros sort first
     return odd.str.contains(r"^\s*0\d").any() and not cells.str.contains(r"\d[.,]\d*[1-9]").any()
 
 
-def _are_long_codes(sample: pl.Series) -> bool:
+def _are_long_codes(sample: Collection[str]) -> bool:
     """Return whether some cells are network addresses, or have more digits than a number keeps."""
-    whole = (
-        sample.str.contains(r"^[0-9]+$").all() and sample.cast(pl.Int64, strict=False).has_nulls()
-    )
-    return whole or sample.str.contains(r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$").all()
+    digits = "".join(sample)
+    whole = digits.isascii() and digits.isdigit() and max(map(Decimal, sample)) >= 2**63
+    return whole or all(map(_ADDRESS.fullmatch, sample))
 
 
 def _bare_counts(cells: pl.Series) -> Guess | None:
@@ -205,12 +219,12 @@ def _bare_counts(cells: pl.Series) -> Guess | None:
 
     Each of the other checks costs more to start than to run, and a table may have thousands.
     """
-    if len(cells) > _SHORT or not cells.count():
+    if len(cells) > _SHORT or not cells.count() or (cells[0] or "")[:1].isalpha():
         return None
     values = cells.cast(pl.Int64, strict=False)
-    if not values.cast(pl.String).equals(cells):
+    if values.count() < cells.count() or not values.cast(pl.String).equals(cells):
         return None
-    return Guess("numeric", "decimal", {"": _attempt(values, values)})
+    return Guess("numeric", "decimal", {"": Attempt(values)})
 
 
 def guess(cells: pl.Series, reading: Reading, stored: pl.Series | None = None) -> Guess | None:
@@ -218,27 +232,23 @@ def guess(cells: pl.Series, reading: Reading, stored: pl.Series | None = None) -
     if not reading.blanks and (found := _bare_counts(cells)):
         return found
     words = [*BLANK_WORDS, *reading.blanks]
-    sample = without(_sample(cells), words).drop_nulls()
-    sample = sample if len(sample) > _MANY else without(cells, words).drop_nulls().head(_SAMPLE)
-    if len(sample) == 0:
-        return None
-    if _truths(sample) is not None and (truths := _truths(without(cells, words))) is not None:
-        return Guess("boolean", "", {"": _attempt(truths, truths)})
-    kinds: list[Kind] = ["numeric"] * numbers.may_be_numbers(sample)
-    kinds += (
-        ["datetime", "time", "duration"] if sample.str.contains(times.LOOKS_TIMED).any() else []
-    )
-    for kind in kinds:
-        trial = next(iter(read_as(sample, kind, reading).attempts.values()))
-        if 2 * len(trial.misfits) > len(sample) or (
-            kind == "time" and len(trial.misfits) > len(sample) / 10
-        ):
-            continue
-        if kind == "numeric" and (
-            _are_long_codes(sample) or (trial.values.dtype == pl.Int64 and _are_codes(cells))
-        ):
+    counts = _counted(_sample(cells), words)
+    if counts.total() <= _MANY and len(cells) >= 2 * _SAMPLE:
+        counts = _counted(without(cells, words).drop_nulls().head(_SAMPLE), words)
+    if _are_truths(counts) and (truths := _truths(without(cells, words))) is not None:
+        return Guess("boolean", "", {"": Attempt(truths)})
+    marks = (reading.decimal or ".,") + "." * (stored is not None and stored.any())
+    if numbers.are_mostly_numbers(counts, marks):
+        if _are_long_codes(counts):
             return None
-        return read_as(cells, kind, reading, stored)
+        found = read_as(cells, "numeric", reading, stored)
+        whole = next(iter(found.attempts.values())).values.dtype == pl.Int64
+        return None if whole and _are_codes(cells) else found
+    for kind, slack in _TIMES.items() if times.may_be_times(counts) else ():
+        sample = pl.Series(cells.name, list(counts.elements()))
+        trial = next(iter(read_as(sample, kind, reading).attempts.values()))
+        if len(trial.misfits) <= slack * len(sample):
+            return read_as(cells, kind, reading)
     return None
 
 

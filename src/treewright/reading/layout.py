@@ -11,7 +11,7 @@ import polars as pl
 
 from treewright.arrays import Array
 from treewright.errors import FileError, counted, warn
-from treewright.reading.cells import Cells, Findings
+from treewright.reading.cells import Cells, Findings, repeated
 from treewright.reading.kinds import BLANK_WORDS, place_of
 from treewright.reading.options import Reading, option
 
@@ -22,6 +22,7 @@ HEAD = 80
 
 _TAIL = 30
 _NARROW = 3
+_SHORT = 20_000
 _FIGURE = re.compile(r"[\s($€£+−-]*\d[\d\s.,:/'%$€£)eE+T-]*")
 _SUM = r"(?:(?:grand|sub|overall)[ -]?)?(?:totals?|totale|totaal|sum|summe|gesamt)"
 _TOTAL = rf"(?i)^\s*{_SUM}(?:\s*[:(].*|\s*)$"
@@ -31,7 +32,8 @@ _OF_A_GROUP = rf"{_TOTAL}|{MEAN}|\s(?:sub-?)?total:?\s*$|^\s*(?:sub-?)?total\s"
 
 
 def _filled(row: Row) -> int:
-    return sum(bool(cell and cell.strip()) for cell in row)
+    cells = list(filter(None, row))
+    return len(cells) - sum(map(str.isspace, cells))
 
 
 def _is_figure(cell: str | None) -> bool:
@@ -70,7 +72,8 @@ def _recurs(rows: Sequence[Row], place: int) -> bool:
 
 def usual_width(rows: Sequence[Row]) -> int:
     """Return the commonest number of cells among rows that are more than a title."""
-    counts = Counter(len(row) for row in rows if _filled(row) > 1) or Counter(map(len, rows))
+    full = (row for row in rows if _filled(row[:9]) > 1 or _filled(row) > 1)
+    counts = Counter(map(len, full)) or Counter(map(len, rows))
     return max(counts, key=lambda width: (counts[width], width), default=0)
 
 
@@ -133,8 +136,11 @@ def _empty_places(columns: Iterable[pl.Series], height: int) -> pl.Series:
     """Return the positions of the rows that are empty in some columns."""
     places = None
     for column in sorted(columns, key=lambda own: (own.dtype == pl.String, own.null_count())):
-        if places is None and column.dtype == pl.String:  # spaces sort before any other sign
-            places = (column < "!").fill_null(True).arg_true()
+        if places is None and column.dtype == pl.String:
+            spaced = column < "!"  # spaces sort before any other sign
+            if not (spaced.has_nulls() or spaced.any()):
+                return pl.Series(dtype=pl.UInt32)
+            places = spaced.fill_null(True).arg_true()
         own = column if places is None else column.gather(places)
         blank = (
             own.str.strip_chars().fill_null("") == "" if own.dtype == pl.String else own.is_null()
@@ -146,7 +152,7 @@ def _empty_places(columns: Iterable[pl.Series], height: int) -> pl.Series:
 
 
 def _marked(places: pl.Series, height: int) -> pl.Series:
-    marks = pl.repeat(False, height, eager=True)
+    marks = repeated(False, height)
     return marks.scatter(places, True) if len(places) else marks
 
 
@@ -173,6 +179,9 @@ def _is_note(row: Row, above: Sequence[Row], regular: bool) -> bool:
 
 def _footer(tail: Cells) -> int:
     """Return how many of some last rows are notes, or empty."""
+    last = tail.table.row(-1) if len(tail) and tail.fields is None else ()
+    if _filled([str(cell) for cell in last if cell is not None]) > 1:
+        return 0
     rows, fields = tail.table.cast(pl.String).rows(), tail.with_fields().to_list()
     for place in range(len(rows) - 1, -1, -1):
         if _filled(rows[place]) and not _is_note(
@@ -219,8 +228,13 @@ def _totals(cells: Cells, at_end: bool) -> pl.Series:
     """Mark the rows that are labelled as totals, and have no other text."""
     height, places = len(cells), set[int]()
     text = [c for c in cells.table if c.dtype == pl.String and c.null_count() < height]
-    wordy = [c for c in text if not any(map(_is_figure, c.head(500).drop_nulls().head(5)))]
-    for column in text[:2] if cells.table.width > 1 else ():
+    titled = text[:2] if cells.table.width > 1 else []
+    if height <= _SHORT:  # reading every label is quicker than finding the rows to look at
+        titled = [column for column in titled if column.str.contains(_OF_A_GROUP).any()]
+    wordy = [
+        c for c in text if titled and not any(map(_is_figure, c.head(500).drop_nulls().head(5)))
+    ]
+    for column in titled:
         if others := [c for c in wordy if c is not column]:
             bare = _empty_places(others, height)
             found = bare.filter(column.gather(bare).str.contains(_OF_A_GROUP))
@@ -236,15 +250,15 @@ def _totals(cells: Cells, at_end: bool) -> pl.Series:
 def without_headers(cells: Cells, header: Row, findings: Findings) -> Cells:
     """Leave out rows that repeat the header, as in files that were joined."""
     named = [(column, name) for column, name in zip(cells.table, header, strict=True) if name]
-    again = pl.repeat(len(named) > 1, len(cells), eager=True)
+    again = repeated(len(named) > 1, len(cells))
     for column, name in sorted(named, key=lambda pair: pair[0].dtype == pl.String):
-        if column.dtype != pl.String or not (again := again & column.eq_missing(name)).any():
+        if column.dtype != pl.String or not (again := again & (column == name)).any():
             return cells
     if not again.any():
         return cells
     where = place_of(cells.lines, again.arg_true()[0])
     findings.notes.append(f"Left out the names where they come again, first{where}.")
-    return cells[~again]
+    return cells[~again.fill_null(False)]
 
 
 def _checked(cells: Cells, scoring: bool, at_end: bool, reading: Reading) -> Cells:
@@ -292,8 +306,7 @@ def body(
     assert held is not None
     end = len(held) - _footer(held[-_TAIL:]) if reading.footer_rows is None else len(held)
     dropped = held[end:]
-    filled = (~_empty_rows(dropped.table)).arg_true()
-    if len(filled):
+    if len(dropped) and len(filled := (~_empty_rows(dropped.table)).arg_true()):
         findings.notes.append(
             f"Left out a note{place_of(dropped.lines, filled[0])}, below the table."
         )

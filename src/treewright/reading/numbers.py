@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
+from unicodedata import normalize
 
 import polars as pl
 
@@ -10,19 +12,12 @@ _AFFIX = re.compile(rf"({_MONEY}|%)|\d\s([^\W\d_][^\s\d]{{0,5}})$")
 _WORD, _DIGIT = re.compile(rf"(?!{_MONEY}|(?i:inf))[A-Za-z]"), re.compile(r"\d")
 _GAPS = " \u00a0\u202f\u2009'’"
 _MANY = 10
+WIDE_DIGIT = "[０-９]"
 
 
-def may_be_numbers(sample: pl.Series) -> bool:
-    """Return whether some cells have digits, and no more than half begin with a word."""
-    cells = sample.to_list()
-    return 2 * sum(1 for cell in cells if _WORD.match(cell)) <= len(cells) and any(
-        map(_DIGIT.search, cells)
-    )
-
-
-def affix_of(sample: pl.Series) -> str:
-    """Return the one sign of money, percent sign or unit that a column's numbers carry, if any."""
-    found = [_AFFIX.search(cell) for cell in sample.unique().to_list() if re.search(r"\d", cell)]
+def affix_of(cells: Iterable[str]) -> str:
+    """Return the one sign of money, percent sign or unit that some distinct cells carry, if any."""
+    found = [_AFFIX.search(cell) for cell in cells if _DIGIT.search(cell)]
     signs, units = (Counter(own[group] for own in found if own and own[group]) for group in (1, 2))
     if signs:
         return max(sorted(signs), key=signs.__getitem__)
@@ -30,17 +25,32 @@ def affix_of(sample: pl.Series) -> str:
     return next(iter(units)) if len(units) == 1 and units.total() == len(found) > _MANY else ""
 
 
-def fitting(cells: pl.Series, mark: str, affix: str) -> pl.Series:
-    """Return which cells are numbers with a decimal mark."""
+def _pattern(mark: str, affix: str) -> str:
+    """Return what numbers with a decimal mark look like, for both Polars and `re`."""
     point, other = (r"\.", ",") if mark == "." else (",", r"\.")
     grouped = "|".join(rf"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+" for gap in (other, f"[{_GAPS}]"))
     grouped += r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" * (mark == ".")  # lakhs and crores
     digits = rf"(?:(?:{grouped}|[0-9]+)(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
     extra = rf"(?:\s?{pl.escape_regex(affix)}\s?)?" if affix else ""
     signed = rf"[-+−–]?{extra}{digits}|{extra}[-+−–]{digits}|{extra}\({extra}{digits}{extra}\)"
-    return cells.str.contains(
-        rf"^(?:(?:{signed}){extra}|{extra}{digits}{extra}-|[-+]?(?i:inf|infinity))$"
-    )
+    return rf"^(?:(?:{signed}){extra}|{extra}{digits}{extra}-|[-+]?(?i:inf|infinity))$"
+
+
+def fitting(cells: pl.Series, mark: str, affix: str) -> pl.Series:
+    """Return which cells are numbers with a decimal mark."""
+    return cells.str.contains(_pattern(mark, affix))
+
+
+def are_mostly_numbers(counts: Counter[str], marks: str) -> bool:
+    """Return whether at least half of some counted cells are numbers with one decimal mark."""
+    words = sum(count for cell, count in counts.items() if _WORD.match(cell))
+    if 2 * words > counts.total() or not _DIGIT.search(text := "".join(counts)):
+        return False
+    if re.search(WIDE_DIGIT, text):
+        counts = Counter(normalize("NFKC", cell) for cell in counts.elements())
+    affix = affix_of(counts)
+    fits = (filter(re.compile(_pattern(mark, affix)).match, counts) for mark in marks)
+    return any(2 * sum(map(counts.__getitem__, own)) >= counts.total() for own in fits)
 
 
 def plain(cells: pl.Series, mark: str, affix: str) -> pl.Series:

@@ -55,18 +55,19 @@ def without(cells: pl.Series, words: Sequence[str]) -> pl.Series:
     return cells.to_frame().select(pl.when(~cell.is_in(words)).then(cell)).to_series()
 
 
-def _are_tidy(levels: list[str], blanks: Sequence[str]) -> bool:
+def _are_tidy(levels: set[str], blanks: Sequence[str]) -> bool:
     plain = all(own.isascii() and own.isprintable() and own == own.strip() for own in levels)
-    return plain and len(set(map(folded, levels))) == len(levels) and not {"", *blanks} & {*levels}
+    return plain and len(set(map(folded, levels))) == len(levels) and not {"", *blanks} & levels
 
 
 def tidied(
     cells: pl.Series, blanks: Sequence[str], merge: bool
 ) -> tuple[pl.Series, dict[str, str]]:
     """Return text with one form of each accent and, if asked, with strays merged; and those."""
-    distinct = cells.unique().drop_nulls()
-    if len(distinct) <= _FEW and _are_tidy(distinct.to_list(), blanks):
+    distinct = cells.unique()
+    if len(distinct) <= _FEW and _are_tidy({*distinct.to_list()} - {None}, blanks):
         return cells, {}
+    distinct = distinct.drop_nulls()
     normal = without(distinct, ["", *blanks]).str.normalize("NFC").str.strip_chars("\x00")
     forms = pl.DataFrame({"cell": distinct, "normal": normal})
     merged = _merges(cells, forms) if merge else {}

@@ -1,5 +1,8 @@
 """Dates and times as people write them."""
 
+import re
+from collections.abc import Iterable
+
 import polars as pl
 
 from treewright.errors import DataError
@@ -20,7 +23,14 @@ _PIVOT = 69
 
 _ISO = r"^\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d[.\d]*)?$"
 DOTTED = r"^\d\d?\.\d\d?\.\d"
-LOOKS_TIMED = r"(?i)\d:\d\d|\d[-/.]\d\d?[-/.]\d|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_LOOKS_TIMED = re.compile(
+    rf"\d(?::\d\d|[-/.]\d\d?[-/.]\d)|(?:{'|'.join(_MONTHS)})[a-z ,./-]{{0,12}}\d"
+)
+
+
+def may_be_times(cells: Iterable[str]) -> bool:
+    """Return whether any cell has something of a date or a time."""
+    return bool(_LOOKS_TIMED.search("\n".join(cells).lower()))
 
 
 def _layouts(order: str) -> list[str]:
@@ -100,6 +110,8 @@ def moments(cells: pl.Series, order: str) -> pl.Series:
     for layout in _layouts(order):
         text = _as_iso(left.str.to_lowercase(), layout)
         found.append(pl.DataFrame({"cell": left, "iso": text}).drop_nulls())
+        if not text.has_nulls():
+            break
         left = left.filter(text.is_null())
     table = pl.concat(found)
     zone = "%#z" if table["iso"].str.contains(r":\d\d(?:\.\d+)?[+-]\d").any() else ""

@@ -29,18 +29,26 @@ def crowds(counts: Array, conflicting: Array) -> Array:
     return np.asarray(conflicting | (counts >= max(4 * rivals, _CROWD)))
 
 
-def _firsts(y: Array, width: int, values: Callable[[int], Array]) -> Array | None:
-    """Return the position of each row's first copy, or None if every row is its own."""
-    hashes, rows = np.zeros(len(y), np.uint64), np.arange(len(y))
+def equal_rows(y: Array, width: int, values: Callable[[int], Array]) -> tuple[Array, Array]:
+    """Return where the first row like each is, and whether its columns come with other targets."""
+    hashes = np.zeros(len(y), np.uint64)
     for column in range(width):
         mix_in(hashes, values(column))
         if column == min(_GLANCE, width - 1) and np.diff(np.sort(hashes)).all():
-            return None
+            return np.arange(len(y)), np.zeros(len(y), bool)
     columns = hashes.copy()
     mix_in(hashes, y)
-    _, firsts, cases, counts = np.unique(hashes, True, True, True)
+    _, firsts, cases = np.unique(hashes, True, True)
     _, alike, targets = np.unique(columns[firsts], False, True, True)
-    firsts = np.where(crowds(counts, targets[alike] > 1)[cases], rows, firsts[cases])
+    return firsts[cases], (targets[alike] > 1)[cases]
+
+
+def _firsts(y: Array, width: int, values: Callable[[int], Array]) -> Array | None:
+    """Return the position of each row's first copy, or None if every row is its own."""
+    (firsts, conflicting), rows = equal_rows(y, width, values), np.arange(len(y))
+    if len(kept := rows[firsts == rows]) < len(rows):
+        apart = kept[crowds(np.bincount(firsts)[kept], conflicting[kept])]
+        firsts = np.where(np.isin(firsts, apart), rows, firsts)
     return None if (firsts == rows).all() else firsts
 
 

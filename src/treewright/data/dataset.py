@@ -71,7 +71,9 @@ class Dataset:
         """Return the rows with their weights multiplied. Those left without weight are dropped."""
         pieces = self.pieces._replace(weight=self.pieces.weight * factors)
         return replace(
-            self, pieces=pieces if factors.all() else pieces.take(factors > 0), whole=None
+            self,
+            pieces=pieces if factors.all() else pieces.take((factors > 0).nonzero()[0]),
+            whole=None,
         )
 
     def parts(self) -> Whole:

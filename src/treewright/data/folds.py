@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from treewright.arrays import Array
-from treewright.data.copies import coincide_by_chance, copies_in, crowds
+from treewright.data.copies import coincide_by_chance, copies_in, crowds, equal_rows
 from treewright.data.dataset import Dataset
-from treewright.kernels.divide import Pieces
 
 _MOST_ROWS = 20_000
 _MOST_CELLS = 1_000_000
@@ -75,6 +74,22 @@ def is_summary(data: Dataset) -> bool:
     return coincide_by_chance([data.values(c) for c in range(len(data.schema.columns))], len(data))
 
 
+def _sorted(data: Dataset) -> Dataset:
+    """Return the rows in the order of their columns, then their targets, then their weights."""
+    keys = np.array([*map(data.values, range(len(data.schema.columns))), *data.pieces[1:]])
+    # As bytes, two rows are compared only as far as they agree; `lexsort` sorts every column.
+    bits = np.where(keys == keys, keys + 0.0, np.nan).view(np.int64)
+    rows = np.ascontiguousarray((bits ^ (bits >> 63 | -(2**63))).T, ">i8")
+    return data.take(rows.view(f"V{8 * len(keys)}").ravel().argsort(kind="stable"))
+
+
+def _merged(data: Dataset, firsts: Array) -> tuple[Dataset, Array]:
+    """Return each first copy with the weight of them all, and its position."""
+    kept = (firsts == np.arange(len(data))).nonzero()[0]
+    weight = np.bincount(firsts, data.pieces.weight)[kept]
+    return replace(data, pieces=data.pieces.take(kept)._replace(weight=weight)), kept
+
+
 def in_standard_form(data: Dataset) -> Dataset:
     """Return one row for each case, sorted if the table is small.
 
@@ -84,25 +99,20 @@ def in_standard_form(data: Dataset) -> Dataset:
     width = len(data.schema.columns)
     if data.whole is not None:
         return data
-    rows, y, weight = data.pieces
+    weight = data.pieces.weight
     if len(data) > _MOST_ROWS or len(data) * width > _MOST_CELLS:
-        if (firsts := copies_in(data)) is None or (weight % 1).any():
+        if (weight % 1).any() or (firsts := copies_in(data)) is None:
             return data
-        kept, counts = np.unique(firsts), np.bincount(firsts, weight)
-        return in_standard_form(replace(data, pieces=Pieces(rows[kept], y[kept], counts[kept])))
-    keys = np.array([y, *(data.values(column) for column in reversed(range(width)))])
-    order = np.lexsort([weight, *keys])
+        return in_standard_form(_merged(data, firsts)[0])
+    data = _sorted(data)
     if (weight % 1).any():
-        return data.take(order)
-    keys = keys[:, order]
-    same = (keys[:, 1:] == keys[:, :-1]) | (np.isnan(keys[:, 1:]) & np.isnan(keys[:, :-1]))
-    firsts = np.append(True, ~same.all(axis=0)).nonzero()[0]
-    counts = np.add.reduceat(weight[order], firsts)
-    merged = replace(data, pieces=Pieces(rows[order[firsts]], y[order[firsts]], counts))
-    follows = np.append(False, same[1:].all(axis=0))[firsts]  # only its target is new
-    apart = is_summary(merged) | crowds(counts, follows | np.append(follows[1:], False))
+        return data
+    firsts, conflicting = equal_rows(data.pieces.y, width, data.values)
+    merged, kept = _merged(data, firsts)
+    counts = merged.pieces.weight
+    apart = is_summary(merged) | crowds(counts, conflicting[kept])
     sizes = np.where(apart, counts, 1)
     if sizes.sum() > min(_MOST_ROWS, _MOST_CELLS / width):
         return merged
-    cases = np.arange(len(firsts)).repeat(sizes.astype(np.int64))
+    cases = np.arange(len(merged)).repeat(sizes.astype(np.int64))
     return replace(merged, pieces=merged.pieces._replace(weight=counts / sizes).take(cases))

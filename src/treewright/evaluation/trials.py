@@ -86,9 +86,11 @@ def _dealt(data: Dataset, design: Design) -> Iterator[Fold]:
 
 def folds_of(data: Dataset, design: Design) -> list[Fold]:
     """Return a design's folds. The copies of a case stay together."""
-    if (firsts := copies_in(data)) is None or len(np.unique(firsts)) < design.folds:
+    if (firsts := copies_in(data)) is None:
         return _checked_folds(data, design)
     kept, cases = np.unique(firsts, return_inverse=True)
+    if len(kept) < design.folds:
+        return _checked_folds(data, design)
 
     def rows_of(chosen: Array) -> Array:
         return np.arange(len(data)).repeat(np.bincount(chosen, minlength=len(kept))[cases])

@@ -9,7 +9,7 @@ from treewright.arrays import Array
 from treewright.kernels.divide import Pieces
 from treewright.kernels.jit import helper, inline, kernel
 from treewright.kernels.machine import unsigned
-from treewright.kernels.presorted import fill_table, note_present
+from treewright.kernels.presorted import BLANK_RANK, fill_table, note_present
 from treewright.kernels.tables import Tables
 from treewright.model.nodes import MEAN
 
@@ -22,7 +22,7 @@ class Ranks(NamedTuple):
 
     ranks: Array
     bits: Array
-    """How many low bits tell a column's ranks apart. A blank has all of them set."""
+    """How many low bits tell a column's ranks apart."""
     values: Array
     first: Array
 
@@ -69,26 +69,30 @@ def tabulate(
     for t in range(len(tables.node)):
         node, column = tables.node[t], tables.column[t]
         start, size = starts[node], starts[node + 1] - starts[node]
-        run, other = room[0, :size], room[1, :size]
+        run, other, blanks = room[0, :size], room[1, :size], room[2]
         own, rows, bits = ranks.ranks[column], pieces.rows[start:], ranks.bits[column]
-        for i in range(size):
-            run[i] = (own[rows[i]] + 0) << 32 | i
-        if size <= _FEW:
-            _by_counting(run, other)
+        known = 0
+        for i in range(size):  # blanks go last, and need no sorting
+            rank = own[rows[i]] + 0
+            run[unsigned(known)] = blanks[unsigned(i - known)] = rank << 32 | i
+            known += rank != BLANK_RANK
+        if known <= _FEW:
+            _by_counting(run[:known], other)
             run = other
         else:
-            widest = 11 if size >= 2048 else 8 if size >= 96 else 6
+            widest = 11 if known >= 2048 else 8 if known >= 96 else 6
             passes = (bits + widest - 1) // widest
             width = (bits + passes - 1) // passes
             for done in range(passes):
-                _by_digit(run, other, 32 + done * width, counts[: 1 << width])
+                _by_digit(run[:known], other, 32 + done * width, counts[: 1 << width])
                 run, other = other, run
+        for i in range(size - known):
+            run[unsigned(known + i)] = blanks[i]
         classes = note_present(stats, node, present) if classify else 0
         y, weight = pieces.y[start:], pieces.weight[start:]
         fill_table(run, y, weight, stats[node, MEAN], classes, present, tables, t)
-        values, last = ranks.values[ranks.first[column] :], (1 << bits) - 1
-        cell, previous = tables.at[t] - 1, -1
-        for i in range(size if len(tables.values) > 0 else 0):
+        values, cell, previous = ranks.values[ranks.first[column] :], tables.at[t] - 1, -1
+        for i in range(known if len(tables.values) > 0 else 0):
             rank = run[i] >> 32
             cell, previous = cell + (rank != previous), rank
-            tables.values[unsigned(cell)] = values[unsigned(rank * (rank < last))]
+            tables.values[unsigned(cell)] = values[unsigned(rank)]

@@ -12,10 +12,10 @@ from treewright.model.nodes import MEAN, WEIGHT
 def breadth_first(records: Array, cut: Array, roots: int, order: Array, renumbered: Array) -> int:
     """Copy the nodes that remain when those marked `cut` become leaves, and return their count.
 
-    A fixed split is never cut.
+    `order` starts with the roots. A fixed split is never cut.
     """
     for root in range(roots):
-        order[root], renumbered[root]["parent"] = root, -1
+        renumbered[root]["parent"] = -1
     index, count, n_keys = 0, roots, 0
     while index < count:
         old, new = records[order[index]], renumbered[index]

@@ -1,13 +1,19 @@
 """From working arrays to finished `Nodes`."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
-from treewright.arrays import Array, ranges
+from treewright.arrays import Array, offsets, ranges
 from treewright.kernels.shape import breadth_first, split_gains, sum_leaves
 from treewright.model.nodes import MAKERS, MEAN, NODE, WEIGHT, Nodes
 from treewright.schema import Schema
+
+
+def _key_counts(records: Array) -> Array:
+    counts: Array = records["n_keys"] + records["n_terms"]
+    return counts
 
 
 def renumber(records: Array, cut: Array, roots: int = 1) -> tuple[Array, Array, Array]:
@@ -15,10 +21,10 @@ def renumber(records: Array, cut: Array, roots: int = 1) -> tuple[Array, Array, 
 
     Returns their new records, where each was, and where each of their keys was.
     """
-    order, renumbered = np.empty(len(records), np.int64), np.zeros(len(records), NODE)
+    order, renumbered = np.arange(len(records)), np.zeros(len(records), NODE)
     count = breadth_first(np.require(records, requirements="W"), cut, roots, order, renumbered)
     order, renumbered = order[:count], renumbered[:count]
-    keys = ranges(records["keys_at"][order], renumbered["n_keys"] + renumbered["n_terms"])
+    keys = ranges(records["keys_at"][order], _key_counts(renumbered))
     return renumbered if count == len(records) else renumbered.copy(), order, keys
 
 
@@ -41,14 +47,27 @@ def separated(forest: Nodes) -> list[Nodes]:
     roots = int(forest.records["depth"].searchsorted(1))
     if roots == 1:
         return [forest]
-    records, trees = forest.records.copy(), []
+    source, starts = np.require(forest.records, requirements="W"), [0]
+    order, records, cut = (
+        np.empty(len(source), np.int64),
+        np.zeros(len(source), NODE),
+        np.zeros(len(source), bool),
+    )
     for root in range(roots):
-        records[0] = forest.records[root]
-        own, order, keys = renumber(records, np.zeros(len(records), bool))
-        order[0] = root
-        stats, values = forest.stats[order], forest.values[order]
-        trees.append(Nodes(own, forest.keys[keys], forest.targets[keys], stats, values))
-    return trees
+        order[at := starts[-1]] = root
+        starts.append(at + breadth_first(source, cut, 1, order[at:], records[at:]))
+    counts = _key_counts(records)
+    moved, firsts = ranges(source["keys_at"][order], counts), offsets(counts)[starts]
+    keys, targets, stats, values = (
+        forest.keys[moved],
+        forest.targets[moved],
+        forest.stats.take(order, 0),
+        forest.values.take(order, 0),
+    )
+    return [
+        Nodes(records[a:b], keys[low:high], targets[low:high], stats[a:b], values[a:b])
+        for (a, b), (low, high) in zip(pairwise(starts), pairwise(firsts), strict=True)
+    ]
 
 
 def plain_values(records: Array, stats: Array, classify: bool) -> Array:
@@ -86,7 +105,7 @@ def importances(nodes: Nodes, criterion: int, n_columns: int) -> Array:
 
 def signed(nodes: Nodes, maker: str) -> Nodes:
     """Say who made the splits that do not yet say so."""
-    records = nodes.records.copy()
+    records = nodes.records.view(np.uint8).copy().view(NODE)  # not field by field
     records["maker"][(records["maker"] == 0) & ~nodes.is_leaf] = MAKERS.index(maker)
     return replace(nodes, records=records)
 

@@ -60,8 +60,8 @@ def place_cuts(low: Array, high: Array, columns: Array, data: Dataset, observed:
     kinds, listed = np.zeros(len(data.schema.columns) + 1, np.int64), data.schema.columns
     for column in np.bincount(columns[columns >= 0]).nonzero()[0].tolist():
         kinds[column] = codes.get(listed[column].kind, 0)
-    movable = high > low
-    keys = np.where(movable, plain_cuts(low, high, kinds[columns] if kinds.any() else None), low)
+    keys, at = low.copy(), (movable := high > low).nonzero()[0]
+    keys[at] = plain_cuts(low[at], high[at], kinds[columns[at]] if kinds.any() else None)
     if observed:
         movable &= (columns >= 0) & np.isfinite(low) & np.isfinite(high)
         for column in np.unique(columns[movable]).tolist():

@@ -7,7 +7,8 @@ import numpy as np
 from treewright.arrays import Array, offsets
 from treewright.data.dataset import Dataset
 from treewright.kernels.drawn import MOST_DIGITS, Ranks, tabulate
-from treewright.kernels.presorted import BLANK_RANK
+from treewright.kernels.presorted import sort_columns
+from treewright.kernels.sort import Sorter
 from treewright.kernels.tables import Tables
 from treewright.learn.presorted import ByValue
 from treewright.learn.search import Search
@@ -28,11 +29,14 @@ def ranks_of(data: Dataset, threads: int) -> Ranks:
     """Return the ranks of the table behind a dataset."""
     matrix = data.matrix
 
+    rows, whole = np.arange(matrix.n_rows, dtype=np.uint32), np.array([0, matrix.n_rows])
+
     def rank(column: int) -> Array:
-        cells = matrix.values(column, np.arange(matrix.n_rows, dtype=np.uint32)) + 0.0
-        values, ranks[column] = np.unique(cells, return_inverse=True)
-        ranks[column, np.isnan(cells)] = BLANK_RANK
-        return values
+        entries, layout = np.empty(len(rows), np.int64), matrix.layout[column : column + 1]
+        sort_columns(layout, rows, whole, 0, 1, entries, Sorter.of(len(rows)))
+        order, own = entries.astype(np.uint32), entries >> 32
+        ranks[column, order] = own
+        return matrix.values(column, order[np.append(True, own[1:] != own[:-1])]) + 0.0
 
     with _lock:
         if "ranks" not in data.cache:
@@ -50,7 +54,7 @@ class Drawn(ByValue):
 
     def _fill(self, tables: Tables, present: Array) -> None:
         data, (_, starts, pieces) = self.search.data, self.frontier
-        room = np.empty((2, self.sizes[tables.node].max()), np.int64)
+        room = np.empty((3, self.sizes[tables.node].max()), np.int64)
         ranks, counts = ranks_of(data, self.search.plan.threads), np.empty(MOST_DIGITS, np.int32)
         tabulate(ranks, pieces, starts, self.stats, data.classify, tables, present, room, counts)
 

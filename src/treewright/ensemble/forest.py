@@ -10,10 +10,12 @@ from treewright.data.dataset import Dataset
 from treewright.data.folds import in_standard_form
 from treewright.ensemble.members import columns_drawn, gain_shares, member_plan, tree_settings
 from treewright.learn.assemble import separated, signed
+from treewright.learn.drawn import ranks_of, suits
 from treewright.learn.fit import fit, only_grows
 from treewright.learn.grow import grow
 from treewright.learn.monotone import monotone
 from treewright.learn.predict import route
+from treewright.learn.search import Search
 from treewright.learn.weights import with_class_weights
 from treewright.model.committee import Committee
 from treewright.model.nodes import Nodes
@@ -49,6 +51,8 @@ def forest(counted: Dataset, settings: ForestSettings, banned: tuple[int, ...]) 
     groups = [range(first, min(first + size, count)) for first in range(0, count, size)]
     outer = min(plan.threads, len(groups)) if cells <= SIDE_BY_SIDE else 1
     finished = list[None]()
+    if direct and outer > 1 and suits(Search(data, plan)):
+        ranks_of(data, plan.threads)  # or one thread would sort while the others wait
 
     def learn(trees: range) -> list[Nodes]:
         samples = [data.weighted(_draws(len(data), plan.seed, tree)) for tree in trees]

@@ -9,7 +9,8 @@ from treewright.arrays import Array
 from treewright.kernels.divide import Pieces
 from treewright.kernels.jit import helper, inline, kernel
 from treewright.kernels.machine import unsigned
-from treewright.kernels.presorted import BLANK_RANK, fill_table, note_present
+from treewright.kernels.matrix import value_at
+from treewright.kernels.presorted import BLANK_RANK, POSITION, fill_table, note_present
 from treewright.kernels.tables import Tables
 from treewright.model.nodes import MEAN
 
@@ -25,6 +26,22 @@ class Ranks(NamedTuple):
     """How many low bits tell a column's ranks apart."""
     values: Array
     first: Array
+
+
+@kernel
+def note_ranks(entries: Array, layout: Array, ranks: Array, values: Array, counts: Array) -> int:
+    """Give the cells of sorted columns their ranks, and list and count the distinct values."""
+    total, rows = 0, ranks.shape[1]
+    for column in range(len(layout)):
+        first, previous = total, -1
+        for i in range(column * rows, (column + 1) * rows):
+            rank, row = entries[i] >> 32, entries[i] & POSITION
+            ranks[column, unsigned(row)] = rank
+            if rank != previous:
+                values[total] = value_at(layout, column, row) + 0.0
+                total, previous = total + 1, rank
+        counts[column] = total - first
+    return total
 
 
 @inline

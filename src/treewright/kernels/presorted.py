@@ -13,7 +13,7 @@ from treewright.kernels.sort import BLANK_KEY, Sorter, key_of, sort
 from treewright.kernels.tables import Tables
 from treewright.model.nodes import MEAN, SPREAD
 
-_POSITION = 0xFFFFFFFF
+POSITION = 0xFFFFFFFF
 BLANK_RANK = 0x7FFFFFFF
 
 
@@ -66,7 +66,7 @@ def _accumulate(
     weights[0], firsts[0], seconds[0] = 0.0, 0.0, 0.0
     cell, previous = 0, -1
     for i in range(len(run)):
-        rank, piece = run[i] >> 32, unsigned(run[i] & _POSITION)
+        rank, piece = run[i] >> 32, unsigned(run[i] & POSITION)
         cell += rank != previous
         previous, w = rank, weight[piece]
         total += w
@@ -144,7 +144,7 @@ def tabulate(
             cell, previous = tables.at[t] - 1, -1
             for entry in run:
                 cell += entry >> 32 != previous
-                previous, row = entry >> 32, pieces.rows[starts[node] + (entry & _POSITION)]
+                previous, row = entry >> 32, pieces.rows[starts[node] + (entry & POSITION)]
                 tables.values[cell] = value_at(layout, column, row) + 0.0
 
 
@@ -156,9 +156,9 @@ def _deal_in_two(
     left_step, right_step = int(left >= 0), int(right >= 0)
     left, right = choose(left >= 0, left, discard), choose(right >= 0, right, discard)
     for i in range(len(run)):
-        piece = unsigned(run[i] & _POSITION)
+        piece = unsigned(run[i] & POSITION)
         goes_right = goes[piece] != 0
-        to[unsigned(choose(goes_right, right, left))] = run[i] & ~_POSITION | lands[piece]
+        to[unsigned(choose(goes_right, right, left))] = run[i] & ~POSITION | lands[piece]
         left += choose(goes_right, 0, left_step)
         right += choose(goes_right, right_step, 0)
 
@@ -199,8 +199,8 @@ def reorder(
             _deal_in_two(run, goes, lands, to, cursors[0], cursors[1], discard)
             continue
         for i in range(len(run) if wanted else 0):
-            piece = unsigned(run[i] & _POSITION)
-            entry, b = run[i] & ~_POSITION | lands[piece], goes[piece]
+            piece = unsigned(run[i] & POSITION)
+            entry, b = run[i] & ~POSITION | lands[piece], goes[piece]
             if b == SPREAD:
                 for each in range(node["branches"]):
                     if cursors[each] >= 0:

@@ -6,14 +6,15 @@ import numpy as np
 
 from treewright.arrays import Array, offsets
 from treewright.data.dataset import Dataset
-from treewright.kernels.drawn import MOST_DIGITS, Ranks, tabulate
+from treewright.kernels.drawn import MOST_DIGITS, Ranks, note_ranks, tabulate
+from treewright.kernels.matrix import Matrix
 from treewright.kernels.presorted import sort_columns
 from treewright.kernels.sort import Sorter
 from treewright.kernels.tables import Tables
 from treewright.learn.presorted import ByValue
 from treewright.learn.search import Search
 from treewright.learn.source import Source
-from treewright.parallel import each
+from treewright.parallel import GRAIN, each, spans
 
 _lock = threading.Lock()
 
@@ -27,26 +28,27 @@ def suits(search: Search) -> bool:
 
 def ranks_of(data: Dataset, threads: int) -> Ranks:
     """Return the ranks of the table behind a dataset."""
-    matrix = data.matrix
-
-    rows, whole = np.arange(matrix.n_rows, dtype=np.uint32), np.array([0, matrix.n_rows])
-
-    def rank(column: int) -> Array:
-        entries, layout = np.empty(len(rows), np.int64), matrix.layout[column : column + 1]
-        sort_columns(layout, rows, whole, 0, 1, entries, Sorter.of(len(rows)))
-        order, own = entries.astype(np.uint32), entries >> 32
-        ranks[column, order] = own
-        return matrix.values(column, order[np.append(True, own[1:] != own[:-1])]) + 0.0
-
     with _lock:
         if "ranks" not in data.cache:
-            ranks = np.empty((len(matrix.layout), matrix.n_rows), np.int32)
-            values = each(rank, range(len(ranks)), threads)
-            counts = np.array([len(own) for own in values])
-            bits = np.array([count.bit_length() for count in counts.tolist()])
-            data.cache["ranks"] = Ranks(ranks, bits, np.concatenate(values), offsets(counts))
+            data.cache["ranks"] = _ranked(data.matrix, threads)
     found: Ranks = data.cache["ranks"]
     return found
+
+
+def _ranked(matrix: Matrix, threads: int) -> Ranks:
+    rows, whole = np.arange(matrix.n_rows, dtype=np.uint32), np.array([0, matrix.n_rows])
+    ranks = np.empty((len(matrix.layout), len(rows)), np.int32)
+    counts = np.empty(len(ranks), np.int64)
+
+    def rank(span: slice) -> Array:
+        layout = matrix.layout[span]
+        entries, values = np.empty(ranks[span].size, np.int64), np.empty(ranks[span].size)
+        sort_columns(layout, rows, whole, 0, len(layout), entries, Sorter.of(len(rows)))
+        return values[: note_ranks(entries, layout, ranks[span], values, counts[span])].copy()
+
+    values = each(rank, spans(np.arange(len(ranks) + 1) * len(rows), threads, GRAIN), threads)
+    bits = np.array([count.bit_length() for count in counts.tolist()])
+    return Ranks(ranks, bits, np.concatenate(values), offsets(counts))
 
 
 class Drawn(ByValue):

@@ -87,7 +87,8 @@ class Search:
     def drawn(self, n_nodes: int) -> tuple[Array, Array]:
         """Return marks on the columns that some nodes may choose from, and each column's lot."""
         lots = self.random.random((n_nodes, len(self.allowed))) + ~self.allowed
-        last = np.sort(lots, axis=1)[:, (self.plan.max_features or 0) - 1, None]
+        place = (self.plan.max_features or 0) - 1
+        last = np.partition(lots, place, axis=1)[:, place, None]
         return (lots <= last) & self.allowed, lots
 
     def among_drawn(self, n_nodes: int, survey: Callable[[Array], Array]) -> Array:

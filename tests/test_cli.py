@@ -120,6 +120,8 @@ def test_a_rare_class_is_named_and_scoring_finishes(cli, tmp_path):
         ("evaluate --example iris --folds 200", 2, "only 150 rows"),
         ("evaluate --example iris --costs setosa:rose=2", 2, "no class 'rose'"),
         ("evaluate --example iris --costs setosa=2", 2, "ACTUAL:PREDICTED=COST"),
+        ("evaluate --example concrete --compare rules", 2, "--compare rules is for classes"),
+        ("evaluate --example iris --compare conflicts=vote", 2, "not a setting of one tree"),
         ("evaluate --example iris --compare depth=2", 2, "Did you mean 'max_depth'"),
         ("fit --example iris --algorithm m5", 2, "for a numeric target"),
         ("predict", 2, "MODEL"),
@@ -197,11 +199,13 @@ def test_evaluate_compares_settings_as_python_does(cli):
         "--costs",
         "bad:good=5",
     ]
-    report = json.loads(cli(*arguments, "--compare", "c45 max-depth=2", "--json").out)
+    rules = ["--compare", "rules conflicts=vote"]
+    report = json.loads(cli(*arguments, "--compare", "c45 max-depth=2", *rules, "--json").out)
     table, costs = tw.example("credit"), {"bad": {"good": 5}}
     models = [
         tw.TreeClassifier(algorithm="chaid", costs=costs),
         tw.TreeClassifier(algorithm="c45", max_depth=2, costs=costs),
+        tw.RuleClassifier(conflicts="vote", costs=costs),
     ]
     expected = tw.evaluate(models, table.drop("class"), table["class"], folds=3)
     assert [model["cost"] for model in report["models"]] == [

@@ -6,9 +6,7 @@ from typing import Any, TypeAlias, cast
 
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode_like
-from treewright.data.whole import needs_all_rows
 from treewright.distributed.door import encode_anywhere
-from treewright.ensemble.fit import fit_model
 from treewright.errors import SettingError
 from treewright.evaluation.compare import (
     Candidate,
@@ -21,7 +19,6 @@ from treewright.evaluation.compare import (
 from treewright.evaluation.report import Evaluation
 from treewright.evaluation.trials import Design, Other
 from treewright.fitted import Fitted
-from treewright.parallel import is_spread
 from treewright.settings import ClassSettings, RuleSettings, Settings, check
 from treewright.settings.ensembles import plain_settings
 from treewright.settings.hybrids import HybridSettings
@@ -44,10 +41,10 @@ def _named(models: Model | Sequence[Model] | Mapping[str, Model]) -> dict[str, M
         listed: Any = models if isinstance(models, list | tuple) else [models]
         for place, model in enumerate(listed, 1):
             name = type(model).__name__.lower()
-            if isinstance(model, RuleSettings | HybridSettings):
-                name = (
-                    "rules" if isinstance(model, RuleSettings) else name.removesuffix("classifier")
-                )
+            if isinstance(model, HybridSettings):
+                name = name.removesuffix("classifier")
+            elif isinstance(model, RuleSettings):
+                name = name_of(model)
             elif isinstance(model, Settings):
                 name = name_of(plain_settings(model))
             named[f"{name} ({place})" if name in named else name] = model
@@ -103,12 +100,12 @@ def evaluate(
             finished[name] = Finished(model._model, given)
             continue
         check(model)
-        other = isinstance(model, RuleSettings | HybridSettings)
-        if other and is_spread(X):
-            raise needs_all_rows(type(model).__name__, "Use TreeClassifier or TreeRegressor")
-        settings = model if other else plain_settings(model)
-        data = encode_anywhere(X, y, sample_weight, settings)
-        candidates[name] = Candidate(data, settings, None, _other if other else fit_model)
+        data = encode_anywhere(X, y, sample_weight, model)
+        candidates[name] = (
+            Candidate(data, model, None, _other)
+            if isinstance(model, RuleSettings | HybridSettings)
+            else Candidate(data, plain_settings(model))
+        )
     if candidates and test is None:
         return by_resampling(candidates, design, positive, n_jobs)
     if finished and test is not None:

@@ -17,9 +17,11 @@ from treewright.data.frames import column_of, frame_of
 from treewright.data.match import match
 from treewright.data.target import classifies
 from treewright.errors import FileError, TreewrightError, counted
+from treewright.evaluation.trials import Other
 from treewright.export.sentences import sentence
 from treewright.export.words import figure
 from treewright.files import PathLike, contents, text_of, written
+from treewright.kernels.matrix import Matrix
 from treewright.learn.predict import route
 from treewright.learn.recount import recount, root_stats
 from treewright.learn.weights import with_class_weights
@@ -181,6 +183,14 @@ class Rules(Sequence[str]):
         if self._tree is not None:
             return self._tree
         return self._as_tree(self._rows(X, y, sample_weight))
+
+    def _as_other(self) -> Other:
+        def answer(matrix: Matrix, rows: Array) -> tuple[Array, Array]:
+            firing = self._firing(Tester(self.schema, matrix, rows))
+            return self._chances(firing), self._decisions(firing).astype(np.int64)
+
+        longest = max(len(rule.conditions) for rule in self._rules)
+        return Other(tested_by(self._rules, self.schema), answer, len(self._rules), longest)
 
     def _firing(self, tester: Tester) -> Firing:
         return Firing.of(self._with_default(), self.conflicts, tester)

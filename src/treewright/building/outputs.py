@@ -10,7 +10,7 @@ from treewright.errors import SettingError, counted
 from treewright.evaluation.compare import Finished, on_test_rows
 from treewright.evaluation.price import is_quick, rivals
 from treewright.evaluation.report import Evaluation
-from treewright.export.formats import export
+from treewright.export.formats import export, options_of
 from treewright.export.plan import Exported
 from treewright.report.page import Evidence, page
 
@@ -65,10 +65,9 @@ def price(moment: Moment, positive: Any) -> Evaluation:
 
 def exported(moment: Moment, positive: Any, name: str, options: dict[str, Any]) -> str | bytes:
     """Return an export. The segments have their holdout figures."""
-    if str(name).lower() not in ("csv", "xlsx"):
-        return export(Exported(moment.nodes, moment.schema), name, options)
     tree = Exported(moment.nodes, moment.schema, moment.held_stats, moment.unit)
-    return export(tree, name, {"positive": positive, **options})
+    own = {"positive": positive} if "positive" in options_of(name) else {}
+    return export(tree, name, own | options)
 
 
 def report(

@@ -149,7 +149,7 @@ def evaluate(
         list[str] | None,
         typer.Option(
             metavar="SETTINGS",
-            help='Also score these, as in "c45 max-depth=3" or "forest". Repeatable.',
+            help='Also score each of these, as in "c45 max-depth=3", "forest" or "rules".',
         ),
     ] = None,
     positive: Positive = None,

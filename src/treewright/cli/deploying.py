@@ -18,7 +18,7 @@ from treewright.cli.options import (
 )
 from treewright.cli.terminal import deliver
 from treewright.errors import SettingError, listing
-from treewright.export.formats import DIALECTS, FORMATS, SQL_OUTPUTS, options_of
+from treewright.export.formats import DIALECTS, FORMATS, SQL_OUTPUTS, check_options
 from treewright.settings.declaring import one_of, require
 
 app = typer.Typer()
@@ -146,8 +146,7 @@ def export(
     }
     options = {name: value for name, value in given.items() if value is not None}
     flags = {"output": "--gives", "max_depth": "--depth"}
-    for name in options.keys() - options_of(form):
-        raise SettingError(f"{flags.get(name, f'--{name}')} is not for {form!r}. Leave it out.")
+    check_options(form, options, lambda name: flags.get(name, f"--{name}"))
     if gives is not None:
         require("--gives", gives, one_of(*SQL_OUTPUTS))
     builder = _work(model, None)

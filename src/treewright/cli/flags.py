@@ -11,11 +11,16 @@ import typer
 
 from treewright.errors import SettingError, not_among
 from treewright.reading.options import OPTIONS
-from treewright.settings import DECLARED, ClassSettings, Settings
+from treewright.settings import DECLARED, ClassSettings, RuleSettings, Settings
 from treewright.settings.declaring import declared_in, read_setting
 from treewright.settings.ensembles import ENSEMBLES, EXTRA
 
 _ALL = DECLARED | EXTRA
+_TYPED = declared_in(RuleSettings) | _ALL
+_KINDS: dict[str, tuple[type[Settings] | None, type[Settings]]] = {
+    **ENSEMBLES,
+    "rules": (None, RuleSettings),
+}
 _OF_THE_JOB = ("kinds", "class_weight", "costs", "monotonic_cst", "n_jobs", "random_state")
 
 
@@ -30,24 +35,26 @@ def parse_setting(name: str, text: str) -> Any:
         from treewright.tree import load_tree  # noqa: PLC0415
 
         return load_tree(text)
-    return read_setting(_ALL[name], text, flag_of(name))
+    return read_setting(_TYPED[name], text, flag_of(name))
 
 
 def parse_settings(text: str) -> dict[str, Any]:
-    """Read settings written as `c45 max-depth=3`. A lone word is the algorithm or the ensemble."""
+    """Read settings written as `c45 max-depth=3`. A lone word is an algorithm or a kind."""
     try:
         words = shlex.split(text)
     except ValueError:
         raise SettingError(f"{text!r} has a quote that is not closed.") from None
-    chosen = {}
+    chosen: dict[str, Any] = {}
     for word in words:
-        lone = "ensemble" if word in ENSEMBLES else "algorithm"
-        typed, value = word.split("=", 1) if "=" in word else (lone, word)
+        if word in _KINDS:
+            chosen["ensemble"] = word
+            continue
+        typed, value = word.split("=", 1) if "=" in word else ("algorithm", word)
         name = typed.lstrip("-").replace("-", "_")
-        if word.replace("-", "_") in _ALL:
+        if word.replace("-", "_") in _TYPED:
             raise SettingError(f"{word!r} needs a value. Write {word}=VALUE.")
-        if name not in _ALL:
-            raise SettingError(not_among("setting", typed, _ALL))
+        if name not in _TYPED:
+            raise SettingError(not_among("setting", typed, _TYPED))
         chosen[name] = parse_setting(name, value)
     return chosen
 
@@ -65,16 +72,15 @@ def settings_from(chosen: dict[str, Any], classify: bool) -> Settings:
     """Return the settings for a task."""
     given = dict(chosen)
     method = given.pop("ensemble", None)
-    kinds = ENSEMBLES[method] if method else (Settings, ClassSettings)
+    kinds = _KINDS[method] if method else (Settings, ClassSettings)
     kind, known = kinds[classify], declared_in(kinds[1])
+    owner = {None: "one tree", "rules": "--compare rules"}.get(method, f"--ensemble {method}")
     for name in given.keys() - known:
-        owner = f"--ensemble {method}" if method else "one tree"
+        remedy = "Leave it out" + ", or change --ensemble" * (name in EXTRA)
+        raise SettingError(f"{flag_of(name)} is not a setting of {owner}. {remedy}.")
+    for flag in map(flag_of, given.keys() - declared_in(kind)) if kind else [owner]:
         raise SettingError(
-            f"{flag_of(name)} is not a setting of {owner}. Leave it out, or change --ensemble."
-        )
-    for name in given.keys() - declared_in(kind) if kind else [f"ensemble {method}"]:
-        raise SettingError(
-            f"{flag_of(name)} is for classes, and the target was taken as numbers. "
+            f"{flag} is for classes, and the target was taken as numbers. "
             "Leave it out, or add --task classification."
         )
     assert kind is not None

@@ -8,11 +8,15 @@ import polars as pl
 from treewright.cli import cluster, terminal
 from treewright.cli.flags import settings_from
 from treewright.data.columns import from_polars
+from treewright.data.dataset import Dataset
 from treewright.data.encode import encode
 from treewright.data.examples import EXAMPLES, example
 from treewright.data.target import classifies
+from treewright.data.whole import needs_all_rows
+from treewright.ensemble.fit import fit_model
 from treewright.errors import DataError, SettingError, closest, listing, not_among
 from treewright.evaluation.compare import Candidate
+from treewright.evaluation.trials import Other
 from treewright.files import PathLike
 from treewright.fitted import Fitted
 from treewright.reading.guessing import load_table
@@ -20,9 +24,16 @@ from treewright.reading.options import reading_of
 from treewright.reading.read import with_text
 from treewright.reading.scoring import Scoring, scoring_for
 from treewright.schema import Column, Schema
+from treewright.settings import RuleSettings
 
 if TYPE_CHECKING:
     from treewright.distributed.table import Spread
+
+
+def _rules(data: Dataset, settings: Any) -> Other:
+    from treewright.ruleset import learn_rules  # noqa: PLC0415
+
+    return learn_rules(data, settings)[1]._as_other()
 
 
 class Job(NamedTuple):
@@ -37,7 +48,9 @@ class Job(NamedTuple):
     def candidate(self, chosen: dict[str, Any]) -> Candidate:
         """Encode the table for some settings."""
         settings = settings_from(chosen, self.classify)
-        return Candidate(encode(self.X, self.y, self.weights, settings), settings)
+        data = encode(self.X, self.y, self.weights, settings)
+        learn = _rules if isinstance(settings, RuleSettings) else fit_model
+        return Candidate(data, settings, None, learn)
 
 
 class SpreadJob(NamedTuple):
@@ -50,6 +63,9 @@ class SpreadJob(NamedTuple):
     def candidate(self, chosen: dict[str, Any]) -> Candidate:
         """Encode the table for some settings."""
         settings, spread = settings_from(chosen, self.classify), self.spread
+        if not settings._on_cluster:
+            what = "Learning rules" if isinstance(settings, RuleSettings) else "An ensemble"
+            raise needs_all_rows(what, "Fit one tree")
         names = [name for name in spread.names if name not in (spread.target, spread.weight)]
         return Candidate(spread.encoded(names, settings), settings)
 

@@ -17,7 +17,7 @@ from treewright.errors import DataError, SettingError, counted, listing, warn
 from treewright.kernels.matrix import Matrix
 from treewright.parallel import GRAIN, each
 from treewright.reading.kinds import BLANK_WORDS, parse
-from treewright.reading.spellings import TRUTHS, folded
+from treewright.reading.spellings import TRUTHS, folded, truths_of
 from treewright.schema import LEVELLED, Column, Schema, is_numeral, level_of
 
 _DAY = 86_400_000_000
@@ -88,8 +88,7 @@ def _indexes(levels: tuple[str, ...]) -> tuple[dict[str, int], ...]:
         for index, key in ((by_number, _as_number(level)), (loose, folded(level))):
             if key is not None:
                 index[key] = -1 if key in index else code
-    truths = [TRUTHS.get(key) for key in loose]
-    if len(levels) == 2 and set(truths) == {False, True} and not by_number:  # yes is also true
+    if truths := truths_of(levels):  # yes is also true
         loose = {word: truths.index(truth) for word, truth in TRUTHS.items() if word.isalpha()}
     return exact, by_number, loose
 

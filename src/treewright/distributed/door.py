@@ -6,6 +6,7 @@ from typing import Any
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode
+from treewright.data.whole import needs_all_rows
 from treewright.parallel import is_spread
 from treewright.schema import Target
 from treewright.settings import Settings
@@ -15,6 +16,8 @@ def encode_anywhere(X: Any, y: Any, sample_weight: Any, settings: Settings) -> D
     """Encode training data, where it lies."""
     if not is_spread(X):
         return encode(X, y, sample_weight, settings)
+    if not settings._on_cluster:
+        raise needs_all_rows(type(settings).__name__, "Use TreeClassifier or TreeRegressor")
     from treewright.distributed.table import encode_spread  # noqa: PLC0415
 
     return encode_spread(X, y, sample_weight, settings)

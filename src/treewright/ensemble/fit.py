@@ -1,7 +1,6 @@
 """Learning whatever some settings ask for: one tree, or a committee."""
 
 from treewright.data.dataset import Dataset
-from treewright.data.whole import needs_all_rows
 from treewright.ensemble.adaboost import adaboost
 from treewright.ensemble.boosting import boosting
 from treewright.ensemble.forest import forest
@@ -12,15 +11,12 @@ from treewright.settings import Settings
 from treewright.settings.ensembles import (
     AdaBoostSettings,
     BoostingSettings,
-    EnsembleSettings,
     ForestSettings,
 )
 
 
 def fit_model(data: Dataset, settings: Settings, banned: tuple[int, ...] = ()) -> Model:
-    """Learn a tree, or a committee without some columns."""
-    if data.whole is not None and isinstance(settings, EnsembleSettings):
-        raise needs_all_rows("An ensemble", "Fit one tree")
+    """Learn a tree or a committee. Only a committee can be told to leave out `banned` columns."""
     if isinstance(settings, ForestSettings):
         return forest(data, settings, banned)
     if isinstance(settings, AdaBoostSettings | BoostingSettings):
@@ -31,4 +27,5 @@ def fit_model(data: Dataset, settings: Settings, banned: tuple[int, ...] = ()) -
         if isinstance(settings, AdaBoostSettings):
             return adaboost(data, settings, banned)
         return boosting(data, settings, banned)
+    assert not banned
     return fit(data, settings)

@@ -8,12 +8,12 @@ from treewright.arrays import Array
 from treewright.kernels import coarse
 from treewright.kernels.coarse import BINS, WORD_SIZE, Coded, Shards
 from treewright.kernels.leafwise import Desk, Sprout, Terms, proceed, survey
-from treewright.learn.assemble import renumber
+from treewright.learn.assemble import renumber, signed
 from treewright.learn.draft import Draft
 from treewright.learn.monotone import monotone
 from treewright.learn.plan import UNLIMITED
 from treewright.learn.search import LENIENCY, Search
-from treewright.model.nodes import MAKERS, MEAN, WEIGHT, Nodes
+from treewright.model.nodes import MEAN, WEIGHT, Nodes
 from treewright.parallel import each
 
 _LEAST_ROWS = 40_000
@@ -22,7 +22,6 @@ _LEAST_ROWS = 40_000
 _LEAST_WORDS = 25
 """Nor does a search of fewer words of columns."""
 
-_MAKER = MAKERS.index("cart")
 _BLOCK = 4096
 _HISTOGRAM_BYTES = 2**28
 
@@ -96,9 +95,8 @@ class Grower:
         stats, (cuts, _, targets) = draft.stats[self._order], draft.keys
         worth = float(sums[0] / total)
         stats[:, MEAN] *= stats[:, WEIGHT] / (stats[:, WEIGHT] + self.prior / worth)
-        records["maker"] = _MAKER * (records["branches"] > 0)
         tree = Nodes(records, cuts[keys], targets[keys], stats, stats[:, MEAN, None].copy())
-        return monotone(tree, False, self.search.plan.directions), worth
+        return monotone(signed(tree, "cart"), False, self.search.plan.directions), worth
 
     def _go_on(self, coded: Coded, draft: Draft, tree: Sprout) -> bool:
         """Survey the newest nodes, and grow until threads have a split to share."""

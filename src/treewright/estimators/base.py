@@ -12,10 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.data.whole import needs_all_rows
 from treewright.distributed.door import encode_anywhere
 from treewright.fitted import Fitted
-from treewright.parallel import is_spread
 from treewright.schema import Schema
 from treewright.settings import Settings, check
 
@@ -30,8 +28,6 @@ def check_target(y: Any) -> None:
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """An estimator that is its own settings, and learns a tree or an ensemble."""
 
-    _takes_spread = False
-
     @abstractmethod
     def _learn(self, data: Dataset, settings: Settings) -> None: ...
 
@@ -43,8 +39,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         settings = cast(Settings, self)
         check(settings)
         check_target(y)
-        if is_spread(X) and not self._takes_spread:
-            raise needs_all_rows(type(self).__name__, "Use TreeClassifier or TreeRegressor")
         self._learn(encode_anywhere(X, y, sample_weight, settings), settings)
         return self._knowing(self._fitted().schema)
 

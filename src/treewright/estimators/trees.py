@@ -2,7 +2,6 @@
 
 from typing import Any, Self, cast
 
-import numpy as np
 from sklearn.base import RegressorMixin
 
 from treewright.arrays import Array
@@ -13,11 +12,10 @@ from treewright.files import PathLike, replacing
 from treewright.incremental import state
 from treewright.incremental.changes import Change, changes
 from treewright.incremental.learner import Learner
-from treewright.kernels.matrix import Matrix
 from treewright.learn.assemble import importances
 from treewright.learn.plan import criterion_of
 from treewright.learn.search import criterion_code
-from treewright.rules.rule import Firing, Tester, tested_by
+from treewright.rules.rule import Firing
 from treewright.ruleset import Rules, learn_rules
 from treewright.settings import (
     ClassSettings,
@@ -35,7 +33,6 @@ class _TreeEstimator(Estimator):
     """What the estimators of one tree share."""
 
     tree_: Tree
-    _takes_spread = True
 
     def _learn(self, data: Dataset, settings: Settings) -> None:
         self.tree_ = Tree._learned(data, settings)
@@ -141,20 +138,12 @@ class RuleClassifier(Classifier, RuleSettings, _TreeEstimator):
     """
 
     rules_: Rules
-    _takes_spread = False
 
     def _learn(self, data: Dataset, settings: Settings) -> None:
         self.tree_, self.rules_ = learn_rules(data, self)
 
     def _as_other(self) -> Other:
-        rules = self.rules_
-
-        def answer(matrix: Matrix, rows: Array) -> tuple[Array, Array]:
-            firing = rules._firing(Tester(rules.schema, matrix, rows))
-            return rules._chances(firing), rules._decisions(firing).astype(np.int64)
-
-        longest = max(len(rule.conditions) for rule in rules._rules)
-        return Other(tested_by(rules._rules, rules.schema), answer, len(rules._rules), longest)
+        return self.rules_._as_other()
 
     def _fire(self, X: Any) -> Firing:
         self._fitted()

@@ -15,11 +15,12 @@ from treewright.data.whole import needs_all_rows
 from treewright.ensemble.fit import fit_model
 from treewright.evaluation.metrics import Outcomes, scores
 from treewright.evaluation.report import Evaluation
+from treewright.evaluation.results import Scores
 from treewright.evaluation.summed import summed_scores
 from treewright.evaluation.trials import Design, Learn, Other, folds_of, run, trial_of
 from treewright.model.committee import Model
 from treewright.parallel import thread_count
-from treewright.settings import Settings, described
+from treewright.settings import RuleSettings, Settings, described
 
 _MOST_FOR_FOLDS = 20_000
 _LEAST_BY_LOT = 30
@@ -45,6 +46,8 @@ class Finished(NamedTuple):
 def name_of(settings: Settings) -> str:
     """Name some settings by their algorithm and whatever else they change."""
     (_, first), *changed = described(settings).items()
+    if isinstance(settings, RuleSettings):
+        first = "rules" + f" algorithm={first}" * (first != RuleSettings.algorithm)
     return " ".join([first, *(f"{name}={value}" for name, value in changed)])
 
 
@@ -121,6 +124,12 @@ def fitted_for(candidate: Candidate, X: Any, y: Any, sample_weight: Any = None) 
     return Finished(model, test, candidate.data)
 
 
+def _summed(name: str, model: Model | Other, test: Dataset, training: Dataset | None) -> Scores:
+    assert not isinstance(model, Other)  # those refuse a cluster before they are fitted
+    fitted = None if training is None else (model, training)
+    return summed_scores(name, [(model, training or test, test)], 1, fitted)
+
+
 def on_test_rows(
     trees: Mapping[str, Finished],
     positive: Any = None,
@@ -130,16 +139,7 @@ def on_test_rows(
     """Score finished trees on given rows."""
     _, first, trained = next(iter(trees.values()))
     if first.whole is not None or (trained is not None and trained.whole is not None):
-        models = tuple(
-            summed_scores(
-                name,
-                [(model, training or test, test)],
-                1,
-                None if training is None else (model, training),
-            )
-            for name, (model, test, training) in trees.items()
-            if not isinstance(model, Other)  # those refuse a cluster before they are fitted
-        )
+        models = tuple(_summed(name, *finished) for name, finished in trees.items())
         return Evaluation(first.schema.target.name, method, first.size, models)
     outcomes = {
         name: (

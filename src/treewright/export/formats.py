@@ -1,11 +1,11 @@
 """The formats that a tree exports to. Each loads its libraries only when it is asked for."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from treewright.errors import SettingError, TreewrightError, listing, not_among
+from treewright.errors import SettingError, TreewrightError, not_among
 
 if TYPE_CHECKING:
     from treewright.export.plan import Exported, Panel
@@ -64,14 +64,20 @@ def options_of(name: str) -> list[str]:
     return list(inspect.signature(_writer(name)).parameters)[1:]
 
 
+def check_options(name: str, options: Iterable[str], spelt: Callable[[str], str] = repr) -> None:
+    """Refuse an option that a format does not take. `spelt` writes one as the user does."""
+    known = options_of(name)
+    for option in set(options) - set(known):
+        takes = ", ".join(map(spelt, known)) or "none"
+        raise SettingError(f"The format {name!r} has no option {spelt(option)}. It takes {takes}.")
+
+
 def export(tree: "Exported | Panel", name: str, options: dict[str, Any]) -> str | bytes:
     """Return a tree in a format."""
-    known, name = options_of(name), name.lower()
+    check_options(name, options)
+    name = name.lower()
     if hasattr(tree, "committee") and name not in ("sql", "onnx"):
         raise SettingError(
             f"An ensemble exports as 'sql' or 'onnx'. Only one tree does as {name!r}."
         )
-    for option in options.keys() - known:
-        takes = f"It takes {listing(known)}." if known else "It takes none."
-        raise SettingError(f"The format {name!r} has no option {option!r}. {takes}")
     return _writer(name)(tree, **options)

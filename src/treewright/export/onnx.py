@@ -124,7 +124,7 @@ def _leaves(trees: list[Exported], graph: Graph, any_column: Column) -> str:
         tree.refuse_spreading("ONNX")
         roots.append(len(chains.rows))
         _add_tree(tree, graph, chains, index, before)
-        before += len(tree.nodes.leaves)
+        before += tree.nodes.n_leaves
     members, (owners, reached) = chains.members, zip(*chains.reached, strict=True)
     yes, yes_leaf, no, no_leaf, feature_ids, modes, cuts, blanks = map(
         list, zip(*chains.rows, strict=True)

@@ -12,7 +12,7 @@ from treewright.model.condition import Interval, Or, Subject
 from treewright.model.nodes import SPREAD, Nodes
 from treewright.model.paths import Path, gathered, path_to, paths
 from treewright.model.split import split_at, subject_at
-from treewright.reading.spellings import TRUTHS, folded
+from treewright.reading.spellings import TRUTHS, folded, truths_of
 from treewright.schema import TIMES, Column, Schema, is_numeral
 
 _TRUTH_WORDS = ("yes", "y", "true", "t", "no", "n", "false", "f")
@@ -153,10 +153,14 @@ def loose_levels(column: Column) -> dict[str, list[str]] | None:
     plain &= all(level == level.strip() and not is_numeral(level) for level in levels)
     if column.kind == "boolean" or text.lower() == text.upper() or not (plain and distinct):
         return None
-    truths = {level: TRUTHS.get(folded(level)) for level in levels}
-    either = len(levels) == 2 and set(truths.values()) == {False, True} and text.isalpha()
-    loose = {}
-    for level in levels:
-        alike = [w for w in _TRUTH_WORDS if either and TRUTHS[w] == truths[level]]
+    truths, loose = truths_of(levels), {}
+    for place, level in enumerate(levels):
+        alike = [word for word in _TRUTH_WORDS if truths and TRUTHS[word] == truths[place]]
         loose[level] = list(dict.fromkeys([level.lower(), level.encode().lower().decode(), *alike]))
     return loose
+
+
+def loosened(column: Column, levels: Sequence[str]) -> list[str]:
+    """Return what to compare a cell with for some levels, once a loose column has been tidied."""
+    loose = loose_levels(column) or {}
+    return [own for level in levels for own in loose.get(level, [level])]

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from treewright.errors import TreewrightError
-from treewright.export.plan import Exported, bounds, fresh, loose_levels, spellings
+from treewright.export.plan import Exported, bounds, fresh, loose_levels, loosened, spellings
 from treewright.model.condition import (
     InPolygon,
     InSet,
@@ -133,9 +133,8 @@ def _predicate(test: Test, field: str) -> Element:
             "and", [simple(_OPERATORS[sign], value=value) for sign, value in bounds(test)]
         )
     assert isinstance(test.subject, Column)
-    wanted, levels = isinstance(test, InSet), spellings(test.subject, test.levels)
-    if loose := loose_levels(test.subject):
-        levels = [own for level in levels for own in loose.get(level, [level])]
+    wanted = isinstance(test, InSet)
+    levels = loosened(test.subject, spellings(test.subject, test.levels))
     # Scorers disagree on how an array quotes, so only plain levels go into one.
     plain = [level for level in levels if re.fullmatch(r'[^"\\\s]+( [^"\\\s]+)*', level)]
     plain = plain if len(plain) > 1 else []

@@ -165,7 +165,7 @@ class _Query:
 def _totals(panel: Panel, terms: Terms) -> Totals:
     """Return the sum over the members for each class, or for the number."""
     committee = panel.committee
-    if (leaves := sum(len(tree.nodes.leaves) for tree in panel.trees)) > MOST_LEAVES:
+    if (leaves := sum(tree.nodes.n_leaves for tree in panel.trees)) > MOST_LEAVES:
         raise SettingError(
             f"SQL takes an ensemble of up to {MOST_LEAVES:,} leaves, and this has {leaves:,}. "
             "Set max_leaf_nodes or n_estimators, or export 'onnx'."

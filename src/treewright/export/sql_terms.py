@@ -13,7 +13,7 @@ from typing import Any
 
 from sqlglot import Dialect, exp
 
-from treewright.export.plan import bounds, is_coded, loose_levels
+from treewright.export.plan import bounds, is_coded, loose_levels, loosened
 from treewright.export.words import moment_of
 from treewright.model.condition import (
     InPolygon,
@@ -171,12 +171,8 @@ class Terms:
 
     def _among(self, column: Column, levels: Sequence[str], wanted: bool) -> str:
         kind = bool if column.kind == "boolean" else str
-        if loose := loose_levels(column):
-            levels = [own for level in levels for own in loose.get(level, [level])]
-        values = [self.literal(level, kind) for level in levels]
-        if (
-            self.dialect == "sqlite" and not loose
-        ):  # a view's column there does not convert to compare
+        values = [self.literal(level, kind) for level in loosened(column, levels)]
+        if self.dialect == "sqlite":  # a view's column there does not convert to compare
             values += [level for level in levels if is_numeral(level)]
         listed = ", ".join(values)
         if len(values) == 1:

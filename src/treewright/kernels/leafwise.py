@@ -153,6 +153,39 @@ def _best_leaf(terms: Terms, tree: Sprout, n_nodes: int) -> int:
 
 
 @inline
+def _install(
+    coded: Coded, terms: Terms, tree: Sprout, desk: Desk, node: int, n_nodes: int, n_keys: int
+) -> tuple[int, int]:
+    """Give a node the split on the desk, in values rather than bins. Return the new counts."""
+    tables, column = desk.tables, tree.columns[node]
+    for cell in range(tables.cells[0]):
+        tables.values[cell] = coded.values[column, desk.seen[cell]]
+    guide, cut, last = terms.guides[column], desk.found[0]["cut"], tables.cells[0] - 1
+    if guide["levels"] >= BLANK and not guide["nominal"] and cut > 0:
+        tables.values[cut] = tables.values[cut - 1] + 1  # the next level is in the next bin
+    pooled = guide["nominal"] and desk.seen[last] == RARE
+    ids, every_level = desk.seen[:1], column < 0  # a constant would compile another version
+    ids[0] = node
+    counts = install(
+        tables,
+        desk.found,
+        desk.branch,
+        terms.guides,
+        terms.rules.missing,
+        every_level,
+        ids,
+        tree.records,
+        tree.keys,
+        n_nodes,
+        n_keys,
+    )
+    split = tree.records[node]
+    if pooled and split["n_keys"] > 0:  # that cell stands for whatever is not listed
+        split["n_keys"], split["rest"] = split["n_keys"] - 1, desk.branch[last]
+    return counts
+
+
+@inline
 def _divide(coded: Coded, own: Array, tree: Sprout, parent: int) -> None:
     """Route the bins of a node that was split, and total them into its children."""
     node, keys = tree.records[parent], tree.keys
@@ -191,34 +224,11 @@ def proceed(
         node = _best_leaf(terms, tree, n_nodes)
         if node < 0:
             return n_nodes, n_keys, -1, False
-        tables, column = desk.tables, tree.columns[node]
+        column = tree.columns[node]
         histograms(coded, shards, node, column // PER_WORD, desk.summed)
-        own, tables.column[0] = desk.summed[column % PER_WORD * 2 * BINS :], column
+        own, desk.tables.column[0] = desk.summed[column % PER_WORD * 2 * BINS :], column
         _search(coded, own, terms, tree.units, tree.limits[node:], desk, BINS)
-        for cell in range(tables.cells[0]):
-            tables.values[cell] = coded.values[column, desk.seen[cell]]
-        guide, cut, last = terms.guides[column], desk.found[0]["cut"], tables.cells[0] - 1
-        if guide["levels"] >= BLANK and not guide["nominal"] and cut > 0:
-            tables.values[cut] = tables.values[cut - 1] + 1  # the next level is in the next bin
-        pooled = guide["nominal"] and desk.seen[last] == RARE
-        ids, every_level = desk.seen[:1], column < 0  # a constant would compile another version
-        ids[0] = node
-        n_nodes, n_keys = install(
-            tables,
-            desk.found,
-            desk.branch,
-            terms.guides,
-            terms.rules.missing,
-            every_level,
-            ids,
-            tree.records,
-            tree.keys,
-            n_nodes,
-            n_keys,
-        )
-        split = tree.records[node]
-        if pooled and split["n_keys"] > 0:  # that cell stands for whatever is not listed
-            split["n_keys"], split["rest"] = split["n_keys"] - 1, desk.branch[last]
+        n_nodes, n_keys = _install(coded, terms, tree, desk, node, n_nodes, n_keys)
         _divide(coded, own, tree, node)
         narrow(
             tree.records, tree.stats[:, MEAN], terms.directions, n_nodes - 2, n_nodes, tree.limits

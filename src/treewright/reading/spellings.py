@@ -21,6 +21,13 @@ def folded(text: str) -> str:
     return plain.removesuffix(".") or plain
 
 
+def truths_of(levels: Sequence[str]) -> list[bool] | None:
+    """Return what each of two levels means, if they are a word for true and a word for false."""
+    words = [folded(level) for level in levels[:3]]
+    truths = [TRUTHS[word] for word in words if word in TRUTHS and word.isalpha()]
+    return truths if len(levels) == 2 and sorted(truths) == [False, True] else None
+
+
 def _strays(group: list[tuple[str, int]]) -> list[str]:
     """Return the spellings to merge into the first of a group, which is the commonest."""
     (usual, most), others = group[0], group[1:]

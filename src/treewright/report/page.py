@@ -33,8 +33,9 @@ from treewright.tree import Tree
 MOST_LEAVES = 5000
 
 _MOST_CLASSES = 8
-_GIVEN = "given rows"
 """A confusion matrix of more classes would not fit across a page."""
+
+_GIVEN = "given rows"
 
 _PART_DEPTH, _PART_LEAVES = 4, 12
 """A larger tree is drawn in parts, each of which fits on a page."""

@@ -65,6 +65,8 @@ _WEIGHT = number("a weight of at least 1, or a share between 0 and 1", lambda va
 class Settings:
     """How to learn a tree, for classes or for numbers."""
 
+    _on_cluster = True
+
     algorithm: str = setting(
         one_of(*ALGORITHMS), "A preset of criterion, splits, missing and pruning.", "auto"
     )
@@ -192,6 +194,8 @@ class ClassSettings(Settings):
 class RuleSettings(ClassSettings):
     """How to learn a tree, and then rules from it."""
 
+    _on_cluster = False
+
     algorithm: str = setting(one_of(*ALGORITHMS), "The preset of the tree.", "c45")
     conflicts: str = setting(one_of("order", "vote"), "How rules that differ are settled.", "order")
 
@@ -199,6 +203,8 @@ class RuleSettings(ClassSettings):
 @dataclass(kw_only=True, eq=False, repr=False)
 class IncrementalSettings(ClassSettings):
     """How to learn a tree from rows that come in batches."""
+
+    _on_cluster = False
 
     algorithm: str = setting(one_of(*ALGORITHMS), "The preset of the tree.", "incremental")
 

@@ -61,6 +61,8 @@ def _fixed(value: Any = None) -> Any:
 class EnsembleSettings(Settings):
     """How to learn many trees. The settings of a tree apply to each."""
 
+    _on_cluster = False
+
     method: ClassVar[str]
     algorithm: str = setting(one_of(*ALGORITHMS), "The preset of each tree.", "cart")
     n_estimators: int = setting(_TREES, "The trees of a forest, or the rounds of boosting.", 100)

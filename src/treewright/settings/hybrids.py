@@ -14,6 +14,8 @@ from treewright.settings.ensembles import RATE, with_default
 class HybridSettings(ClassSettings):
     """How to learn a tree, and then something that starts from it."""
 
+    _on_cluster = False
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class RefinedSettings(HybridSettings):

@@ -273,6 +273,9 @@ def test_the_command_on_parquet_and_text(client, tmp_path, capsys):
         )
         assert tw.load(tmp_path / "m.json") == expected
     assert "Held-out accuracy" in capsys.readouterr().out
+    for other in ("rules", "forest"):
+        assert run(["evaluate", str(tmp_path / pattern), *line.split(), "--compare", other]) == 2
+        assert "needs all rows in one place" in capsys.readouterr().err
 
 
 def test_an_address_that_does_not_answer(monkeypatch, capsys):

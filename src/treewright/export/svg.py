@@ -44,14 +44,22 @@ def _width(text: str) -> float:
     return _SIZE * sum(ems)
 
 
+def _shortened(line: str, room: float, ending: str) -> str:
+    """Make room for an ending, by whole words where there are several."""
+    line = line.rstrip()
+    while line and _width(line + ending) > room:
+        line = line.rpartition(" ")[0] or line[:-1]
+    return line + ending
+
+
 def wrapped(text: str, room: float, most: int = _MOST_LINES) -> list[str]:
-    """Break text into lines that fit. Beyond the most lines, an ellipsis stands for the rest."""
-    lines, used = [""], 0.0
+    """Break text into lines that fit. Beyond the most, an ellipsis and any note's mark remain."""
+    lines, used, mark = [""], 0.0, text[-1:] * (text[-1:] in NOTES)
     for word in re.findall(r"[^ /_]*[/_ ]?", text):
         for piece in [word] if _width(word) <= room else word:
             if used + _width(piece.rstrip()) > room:
                 if len(lines) == most:
-                    return [*lines[:-1], lines[-1][:-3] + " …"]
+                    return [*lines[:-1], _shortened(lines[-1], room, f" … {mark}".rstrip())]
                 lines, used = [*lines, ""], 0.0
             lines[-1], used = lines[-1] + piece, used + _width(piece)
     return [line.strip() for line in lines if line.strip()]
@@ -95,13 +103,8 @@ class Picture:
             (card.note, f'{soft} font-style="italic"'),
             (more, f' fill="{_HAND}"{bold}'),
         ]
-        lines = [
-            [(line, style) for line in wrapped(text, _WIDE - 2 * _PAD)] for text, style in parts
-        ]
-        last, style = lines[0][-1]
-        if last.endswith(" …") and card.condition[-1] in NOTES:  # the mark must outlast a cut
-            lines[0][-1] = f"{last[:-4]} … {card.condition[-1]}", style
-        return _Box([line for own in lines for line in own])
+        room = _WIDE - 2 * _PAD
+        return _Box([(line, style) for text, style in parts for line in wrapped(text, room)])
 
     def _bar(self, node: int, y: float) -> list[str]:
         stats, room = self.nodes.stats[node].tolist(), _WIDE - 2 * _PAD

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+import runtimes
 from browsing import Bench, Server, chromium_path, launch
 from playwright.sync_api import expect, sync_playwright
 from runtimes import needs
@@ -61,3 +62,21 @@ def opened(browser, home):
         server.bench.page.close()
         server.kill()
         assert server.bench.faults == []
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with runtimes.postgres_server() as db:
+        yield db
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    with runtimes.mysql_server() as db:
+        yield db
+
+
+@pytest.fixture(scope="session")
+def spark():
+    with runtimes.spark_server() as db:
+        yield db

@@ -6,7 +6,9 @@ import shutil
 import sqlite3
 import subprocess
 import tempfile
+import time
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +51,61 @@ def postgres_server():
                 yield db
         finally:
             run("pg_ctl", "-m", "immediate", "stop")
+
+
+@contextmanager
+def mysql_server():
+    """Start a MySQL of our own, on a socket in a private folder."""
+    import pymysql  # noqa: PLC0415
+
+    program = os.environ.get("TREEWRIGHT_MYSQLD") or pytest.skip("TREEWRIGHT_MYSQLD is not set.")
+    with tempfile.TemporaryDirectory() as folder:
+        command = [program, "--no-defaults", f"--datadir={folder}/data", "--user=root"]
+        command += [f"--log-error={folder}/log", "--innodb-flush-log-at-trx-commit=0"]
+        subprocess.run([*command, "--initialize-insecure"], check=True)
+        command += ["--skip-networking", "--mysqlx=OFF", "--skip-log-bin", f"--socket={folder}/s"]
+        with subprocess.Popen(command) as server:
+            try:
+                while not Path(folder, "s").exists() and server.poll() is None:
+                    time.sleep(0.1)
+                with pymysql.connect(unix_socket=f"{folder}/s", user="root") as db:
+                    for line in ("CREATE DATABASE trial", "USE trial", "SET time_zone = '+00:00'"):
+                        db.query(line)
+                    yield db
+            finally:
+                server.kill()
+
+
+@contextmanager
+def spark_server():
+    """Start a Spark of our own, in one process."""
+    session = pytest.importorskip("pyspark.sql").SparkSession.builder.master("local[1]")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, value in {
+            "driver.host": "127.0.0.1",
+            "driver.bindAddress": "127.0.0.1",
+            "ui.enabled": "false",
+            "sql.warehouse.dir": folder,
+            "sql.codegen.wholeStage": "false",
+        }.items():
+            session = session.config(f"spark.{name}", value)
+        with session.getOrCreate() as db:
+            yield db
+
+
+SERVERS = ("postgres", "mysql", "spark")
+
+
+def runner(name, request):
+    """Return the function that runs a model in a runtime, with any server that it needs."""
+    run = globals()[f"in_{name}"]
+    return partial(run, db=request.getfixturevalue(name)) if name in SERVERS else run
+
+
+def storable(name, table):
+    """Return the rows that a runtime can hold. MySQL has no infinities."""
+    endless = pl.any_horizontal(False, pl.col(pl.Float64).is_infinite()).fill_null(False)
+    return table.filter(~endless) if name == "mysql" else table
 
 
 def _added(cursor, table):
@@ -104,6 +161,48 @@ def in_postgres(tree, table, db, dialect="postgres"):
         for row in table.rows():
             copy.write_row(row)
     return _added(db.execute(tree.export("sql", dialect=dialect, table="data")), table)
+
+
+def _durations_as_counts(table):
+    return table.with_columns(c.to_physical() for c in table if c.dtype == pl.Duration)
+
+
+def in_mysql(tree, table, db):
+    """MySQL has no NaN, so that goes in as NULL."""
+    types = {
+        pl.Float64: "double",
+        pl.Float32: "float",
+        pl.Int64: "bigint",
+        pl.String: "text",
+        pl.Boolean: "boolean",
+        pl.Date: "date",
+        pl.Time: "time(6)",
+        pl.Datetime: "datetime(6)",
+    }
+    table = _durations_as_counts(table).fill_nan(None)
+    table = table.with_columns(pl.selectors.datetime(time_zone="*").dt.convert_time_zone("UTC"))
+    columns = (
+        f"`{name.replace('`', '``')}` {types[kind.base_type()]}"
+        for name, kind in table.schema.items()
+    )
+    db.query("DROP TEMPORARY TABLE IF EXISTS data")
+    db.query(f"CREATE TEMPORARY TABLE data ({', '.join(columns)})")
+    with db.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO data VALUES ({', '.join(['%s'] * table.width)})", table.rows()
+        )
+        cursor.execute(tree.export("sql", dialect="mysql", table="data"))
+        return _added(cursor, table)
+
+
+def in_spark(tree, table, db):
+    """Spark has no type for times of day, so they are text."""
+    table = _durations_as_counts(table).cast({pl.Time: pl.String})
+    with tempfile.TemporaryDirectory() as folder:
+        table.write_parquet(f"{folder}/t.parquet")
+        db.read.parquet(f"{folder}/t.parquet").createOrReplaceTempView("data")
+        found = db.sql(tree.export("sql", dialect="spark", table="data"))
+        return pl.from_arrow(found.select(found.columns[table.width :]).toArrow())
 
 
 def in_python(tree, table):

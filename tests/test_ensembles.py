@@ -5,7 +5,6 @@ import json
 import pickle
 import zlib
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from sklearn import ensemble
 from sklearn.tree import DecisionTreeClassifier
 from tables import POLICIES, plain, random_table
 from test_estimators import every_kind
-from test_exports import hard_rows, postgres  # noqa: F401
+from test_exports import hard_rows
 
 import treewright as tw
 from treewright import progress
@@ -78,17 +77,15 @@ def test_an_ensemble_is_the_sum_of_its_members(name):
     assert model.predict_proba(rows) == pytest.approx(totals / totals.sum(axis=1, keepdims=True))
 
 
-@pytest.mark.parametrize("runtime", ["duckdb", "sqlite", "postgres", "onnx"])
+@pytest.mark.parametrize("runtime", ["duckdb", "sqlite", *runtimes.SERVERS, "onnx"])
 @pytest.mark.parametrize("name", MODELS)
 def test_exports_say_what_predict_says(name, runtime, request):
-    model, execute = fitted(name).ensemble_, getattr(runtimes, f"in_{runtime}")
-    if runtime == "postgres":
-        execute = partial(execute, db=request.getfixturevalue("postgres"))
+    model, execute = fitted(name).ensemble_, runtimes.runner(runtime, request)
     if runtime == "onnx" and any(tree.nodes.spreads for tree in model):
         with pytest.raises(tw.TreewrightError, match="unspread"):
             model.export("onnx")
         model = model.unspread()
-    rows = new_rows(model)
+    rows = runtimes.storable(runtime, new_rows(model))
     found = execute(model, rows)
     for column in model.predict_table(rows):
         assert found[column.name].to_list() == pytest.approx(column.to_list(), 1e-10, 1e-12)

@@ -17,21 +17,14 @@ from treewright.export.formats import DIALECTS, FORMATS
 
 pytestmark = pytest.mark.filterwarnings("ignore::treewright.TreewrightWarning")
 
-RUNTIMES = ["duckdb", "sqlite", "postgres", "python", "pmml", "onnx"]
+RUNTIMES = ["duckdb", "sqlite", *runtimes.SERVERS, "python", "pmml", "onnx"]
 AWKWARD = ["a,b", "it's", 'q"x', "größe", "<b>", "=1+1", "back\\slash", " pad ", "100%", "a\nb"]
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    with runtimes.postgres_server() as db:
-        yield db
 
 
 @pytest.fixture(params=RUNTIMES)
 def agrees(request):
     """Check one runtime. Where its format must refuse, check that, then the remedy."""
-    name, run = request.param, getattr(runtimes, f"in_{request.param}")
-    run = partial(run, db=request.getfixturevalue("postgres")) if name == "postgres" else run
+    name, run = request.param, runtimes.runner(request.param, request)
 
     def check(tree, table, **options):
         if name in ("pmml", "onnx") and tree.nodes.spreads:
@@ -44,6 +37,7 @@ def agrees(request):
             with pytest.raises(tw.TreewrightError, match=r"node \d+ .* has an equation"):
                 tree.export(name)
             return
+        table = runtimes.storable(name, table)
         expected, found = tree.predict_table(table), run(tree, table, **options)
         for column in (
             expected.drop("action", strict=False) if name in ("pmml", "onnx") else expected
@@ -349,6 +343,17 @@ def test_sql_takes_yes_and_no_as_truths_and_some_levels_as_numbers():
     assert runtimes.in_duckdb(tree, new)["prediction"].to_list() == [0, 1]
     new = pl.DataFrame({"answer": ["yes", "no"], "size": [1.0, 2.0]})
     assert runtimes.in_sqlite(tree, new)["prediction"].to_list() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [["Sao", "São", "Rio"], ["ss", "ß", "1"], ["は", "ば", "ハ"], ["a", "a ", "b"]],
+    ids=str,
+)
+def test_levels_that_a_collation_would_confuse(agrees, levels):
+    table = pl.DataFrame({"x": levels * 4})
+    new = pl.DataFrame({"x": [*levels, "Río", "ぱ", "new", None]})
+    agrees(plain().fit(table, list("pqr") * 4).tree_, new)
 
 
 def test_stray_spellings_go_where_predict_sends_them(agrees):

@@ -32,7 +32,10 @@ from treewright.model.paths import gathered
 from treewright.schema import Column, Schema, is_numeral
 
 _WITH_NAN = ("duckdb", "postgres", "spark", "snowflake", "bigquery")
-_EXACT_CASE = {"mysql": "utf8mb4_bin", "tsql": "Latin1_General_BIN2"}
+_TEXT = ("nominal", "ordered")
+_EXACTLY = {"mysql": "CAST({} AS BINARY)", "tsql": "({} COLLATE Latin1_General_BIN2)"}
+"""The usual collations of these engines would take one level for another, as Sao for São."""
+
 _MOST_ARGUMENTS = 100
 
 
@@ -144,13 +147,16 @@ class Terms:
             return zoned if subject.timezone else f"REPLACE({name}, 'T', ' ')"
         if self.dialect == "bigquery" and is_coded(subject):  # it compares no number with text
             return f"CAST({name} AS STRING)"
-        if loose_levels(subject):  # yes and no may be stored as truths, and levels as an enum
-            typed = f"CAST({name} AS TEXT)" if self.dialect in ("postgres", "duckdb") else name
-            return f"LOWER(TRIM({typed}))"
-        folded = {level.casefold() for level in subject.levels}
-        if self.dialect in _EXACT_CASE and len(folded) < len(subject.levels):
-            return f"({name} COLLATE {_EXACT_CASE[self.dialect]})"
-        return name
+        return self._text(subject) if subject.kind in _TEXT and not is_coded(subject) else name
+
+    def _text(self, column: Column) -> str:
+        """Return a column of text, tidied if that is safe, in a form that compares exactly."""
+        text = self.name(column.name)
+        text = f"CONVERT({text} USING utf8mb4)" if self.dialect == "mysql" else text
+        if loose_levels(column):  # yes and no may be stored as truths, and levels as an enum
+            text = f"CAST({text} AS TEXT)" if self.dialect in ("postgres", "duckdb") else text
+            text = f"LOWER(TRIM({text}))"
+        return _EXACTLY.get(self.dialect, "{}").format(text)
 
     def _bound(self, subject: Subject, value: float) -> str:
         if not isinstance(subject, Column) or subject.kind == "numeric":
@@ -211,7 +217,7 @@ class Terms:
                 f"{own} {sign} {self._bound(subject, value)}" for sign, value in bounds(test)
             )
         # Empty text is a blank, but a column of codes may be stored as numbers.
-        text = isinstance(subject, Column) and subject.kind in ("nominal", "ordered")
+        text = isinstance(subject, Column) and subject.kind in _TEXT
         empty = [""] if isinstance(subject, Column) and text and not is_coded(subject) else []
         if isinstance(test, IsBlank):
             return f"{own} IS NULL" + (f" OR {own} = ''" if empty and not with_blanks else "")

@@ -161,3 +161,77 @@ def test_reports_from_a_model_and_from_work(cli):
     cli("report w.json -o w.html")
     assert Path("w.html").read_text(encoding="utf-8") == b.report()
     assert "holdout_rate" in cli("export w.json csv").out
+
+
+def test_a_model_remembers_what_its_cells_meant(cli):
+    rows = "-99,a\n" * 20 + '"1,5",b\n' * 20 + "2.000,a\n" * 20
+    Path("t.csv").write_text(f"x,y\n{rows}")
+    Path("new.csv").write_text("x,id\n-99,1\n1,2\n2.500,3\n")
+    cli("fit t.csv -t y --blanks -99 --decimal , -o t.json")
+    assert pl.read_csv(cli("predict t.json new.csv").out.encode())["prediction"].to_list() == [
+        *"aba"
+    ]
+    assert tw.read_table("new.csv", like=tw.load("t.json"))["x"].to_list() == [None, 1, 2500]
+    Path("new.csv").write_text("x,id\n2.500,1\n0.5,2\n")  # this file shows its own mark
+    assert tw.read_table("new.csv", like=tw.load("t.json"))["x"].to_list() == [2.5, 0.5]
+    assert "'-99' stood for a blank" in cli("export t.json sql").err
+
+
+def test_the_scale_of_weights_leaves_the_intervals_alone():
+    weights = np.random.default_rng(0).uniform(0.5, 1.5, len(Y))
+    light, heavy = (plain(max_depth=2).fit(X, Y, weights * k).tree_ for k in (2, 1000))
+    ends = tw.Tree.from_json(heavy.to_json()).segments().select("rate_low", "rate_high").to_numpy()
+    assert ends == pytest.approx(light.segments().select("rate_low", "rate_high").to_numpy(), 1e-5)
+    assert np.ptp(ends, axis=1).min() > 0.05
+    with pytest.warns(tw.TreewrightWarning, match="weighted, and these are not"):
+        heavy.drift(X)
+    assert (
+        "not those of the real rows"
+        in plain(class_weight="balanced", max_depth=1).fit(X, Y).tree_.report()
+    )
+
+
+def test_rows_whose_outcome_is_not_known_yet_are_no_drift():
+    tree = plain(max_depth=2).fit(X, Y).tree_
+    found = tree.drift(X, Y.clone().scatter((tree.apply(X) == 1).nonzero()[0], None))
+    assert found["psi"].sum() == pytest.approx(0)
+    assert found["new_rate"].to_list() == [None, *found["rate"][1:]]
+
+
+def test_update_guards_its_model_and_says_what_is_odd(cli):
+    cli("update u.json credit.csv -t class")
+    assert "added before" in cli("update u.json credit.csv").err
+    CREDIT.with_columns((Y == "bad").cast(pl.Int8)).write_csv("coded.csv")
+    assert "as in training" in cli("evaluate u.json coded.csv", 1).err
+    assert "new class '0', '1'" in cli("update u.json coded.csv").err
+    cli("fit credit.csv -t class --max-depth 1 --no-score -o u.json")
+    assert "would be overwritten" in cli("update u.json credit.csv", 1).err
+    assert tw.load("u.json").depth == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "said"),
+    [
+        ("rules --example concrete", 2, "Pruned rules are for classes"),
+        ("rules m.json credit.csv --conflicts bogus", 2, "conflicts must be"),
+        ("rules m.json credit.csv --drop age", 0, "--drop has no effect"),
+        ("evaluate --example iris --holdout 0.5", 0, "--holdout has no effect with --method cv"),
+        ("export m.json sql --table t --gives leaf", 0, "table has no effect"),
+    ],
+)
+def test_an_option_that_does_not_apply_is_named(cli, line, code, said):
+    assert said in cli(line, code).err
+
+
+@pytest.mark.parametrize(
+    ("cells", "said"),
+    [
+        (["038.9,a", "250.1,b"], "If they are codes"),
+        (["None,a", "1,b", "2,b"], "read 'None' as a blank in 20 rows"),
+        (["03/25/66,a", "03/25/01,b"], "years of two digits"),
+        (["1,NA", "2,b", "3,a"], "has the class 'NA'"),
+    ],
+)
+def test_a_doubtful_reading_is_named(cli, cells, said):
+    Path("t.csv").write_text("\n".join(["x,y", *cells * 20]))
+    assert said in cli("fit t.csv -t y --no-score").err

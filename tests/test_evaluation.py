@@ -102,8 +102,9 @@ def test_the_bootstrap_mixes_in_the_training_score():
     "settings", [{"algorithm": "auto"}, {"algorithm": "cart"}, {"algorithm": "id3"}]
 )
 def test_noise_scores_as_chance(method, settings):
+    design = {"folds": 4} if method == "cv" else {"method": method}
     results = [
-        tw.evaluate(tw.TreeClassifier(**settings), *noise(500, seed), method=method, folds=4)
+        tw.evaluate(tw.TreeClassifier(**settings), *noise(500, seed), **design)
         for seed in range(4)
     ]
     assert np.mean([r.accuracy for r in results]) == pytest.approx(0.5, abs=0.04)
@@ -224,3 +225,10 @@ def test_copies_of_a_row_are_not_held_out_from_it(method):
     sets = tw.Builder(np.column_stack([X, y]), "x4").sets.to_numpy().reshape(4, -1)
     assert (sets == sets[0]).all()
     assert (sets[0] == "holdout").sum() == 90
+
+
+def test_trees_that_know_other_classes_share_the_class_of_interest():
+    iris = tw.example("iris")
+    trees = [tw.TreeClassifier().fit(own[:, :4], own["species"]).tree_ for own in (iris, iris[50:])]
+    result = tw.evaluate(trees, iris[:, :4], iris["species"], positive="virginica")
+    assert [own.positive for own in result.models] == ["virginica"] * 2

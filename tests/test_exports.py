@@ -365,3 +365,15 @@ def test_stray_spellings_go_where_predict_sends_them(agrees):
     new = new.join(table.select("code").unique(maintain_order=True), how="cross")
     for dropped in ("code", "town"):
         agrees(tw.TreeClassifier(algorithm="id3").fit(table.drop(dropped), y).tree_, new)
+
+
+def test_codes_that_are_one_number_stay_apart(agrees):
+    table = pl.DataFrame({"code": ["250.1", "250.10", "401.9"] * 4})
+    agrees(plain().fit(table, list("abc") * 4).tree_, table)
+
+
+def test_sqlite_reads_numbers_as_an_import_leaves_them():
+    table = pl.DataFrame({"x": [9.0, 99.0, 140.0, 1000.0, None] * 4})
+    tree = plain().fit(table, list("abcdb") * 4).tree_
+    text = table.cast(pl.String).fill_null("")
+    assert runtimes.in_sqlite(tree, text)["leaf"].to_list() == tree.apply(table).tolist()

@@ -318,3 +318,11 @@ def test_an_unreadable_cut_is_not_made_and_a_note_is_kept_as_it_is_typed(opened)
     bench.page.reload()
     saved = tw.Builder.load(bench.download("Save"))
     assert (len(saved.history()), saved.tree.to_table()["note"][0]) == (3, "Agreed on Monday")
+
+
+def test_the_setup_keeps_a_kind_that_the_command_gave(opened, tmp_path):
+    (tmp_path / "t.csv").write_text("zip,y\n" + "1000,a\n2000,b\n3000,a\n" * 20)
+    bench = opened(tmp_path / "t.csv", "-t", "y", "--kinds", "zip=nominal")
+    bench.page.get_by_role("button", name="target").click()
+    bench.press("Start")
+    expect(bench.page.locator(".candidate")).to_contain_text("1000 | 2000 | 3000")

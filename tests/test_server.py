@@ -1,11 +1,13 @@
 """The server's guards, and the session behind it."""
 
+import base64
 import datetime as dt
 import http.client
 import json
 import threading
 from urllib.parse import urlsplit
 
+import polars as pl
 import pytest
 from browsing import Server
 
@@ -13,6 +15,7 @@ import treewright as tw
 from treewright import progress
 from treewright.building.table import Source
 from treewright.cli.main import run
+from treewright.workbench import handing
 from treewright.workbench.commands import COMMANDS
 from treewright.workbench.desk import Desk
 from treewright.workbench.session import Commands, Session
@@ -193,3 +196,65 @@ def test_changing_the_columns_keeps_everything_else_and_is_resumed():
         assert (new.banned, new.positive, new.caveats) == (b.banned, "good", [])
         assert new.history().equals(b.history())
         assert new.performance().equals(b.performance())
+
+
+def set_up_anew(desk, **changes):
+    call(desk, "set_up", again=True)
+    setup = {"target": "class", "task": "classification", "holdout": 0.3, "test": 0.2} | changes
+    assert "error" not in call(desk, "begin", setup=setup)
+    return desk.work
+
+
+def desk_on_credit(**wanted):
+    desk = Desk()
+    desk.open(None, Source(example="credit"), wanted, fresh=False)
+    return desk
+
+
+def test_other_sets_keep_the_present_costs_and_an_open_test():
+    desk = desk_on_credit(test=0.2, costs={"bad": {"good": 5}})
+    desk.work.set_costs({"bad": {"good": 2}})
+    assert set_up_anew(desk, holdout=0.2).tree.schema.target.costs == ((0, 2), (1, 0))
+    desk.work.split("duration")
+    desk.work.open_test()
+    desk.work.note("A note changes no score.")
+    b = set_up_anew(desk, holdout=0.25)
+    assert b.performance()["set"].to_list() == ["training", "holdout", "test"]
+    assert b.caveats[1:] == ["The test score may be too good: 1 edit came after it."]
+
+
+def test_a_test_set_of_former_training_rows_is_doubted():
+    desk = desk_on_credit(holdout=0)
+    desk.work.grow(algorithm="cart", pruning="none")
+    b = set_up_anew(desk, holdout=0)
+    assert [own.partition(".")[0] for own in b.caveats] == ["The test score may be too good"]
+    assert "too good" in b.open_test().method
+
+
+def test_leaving_out_a_column_that_was_banned_or_tested():
+    desk = desk_on_credit(test=0.2)
+    desk.work.ban("personal_status")
+    for column in ("age", "duration", "purpose", "age"):
+        desk.work.split(column)
+    desk.work.undo()
+    b = set_up_anew(desk, drop=["personal_status", "age"])
+    assert b.history()["edit"].str.split(" ").list.last().to_list() == ["duration", "purpose"]
+    assert "history" in desk.notice
+    b.undo()
+    exec(b.script(), names := {})
+    assert names["b"].tree == b.tree
+
+
+def test_a_command_resumes_no_work_on_another_target():
+    desk = desk_on_credit(target="class")
+    desk.work.split("duration")
+    set_up_anew(desk, target="housing")
+    assert desk_on_credit(target="class").work.tree.n_leaves == 2
+
+
+def test_every_download_is_of_the_unspread_tree():
+    b = tw.Builder(tw.example("credit").with_columns(age=pl.col("age").replace(30, None)), "class")
+    b.split("age", blank="fractional")
+    reply = call(Session(handing.COMMANDS, b), "download", what="model", unspread=True)
+    content = base64.b64decode(reply["result"]["content"])
+    assert tw.Tree.from_json(content.decode()) == b.tree.unspread() != b.tree

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 import treewright as tw
+from treewright.building.table import Source
 
 CREDIT = tw.example("credit")
 
@@ -147,3 +148,18 @@ def test_rows_that_leave_and_return_get_their_sets_back(saved):
 def test_rows_that_cannot_be_traced_are_warned_of(saved):
     with pytest.warns(tw.TreewrightWarning, match="could not be traced"):
         assert tw.Builder.load(saved[1], CREDIT.sort("age").drop("age")).caveats
+
+
+def test_a_given_file_is_read_as_the_works_own_was(tmp_path):
+    CREDIT.with_columns(pl.col("age").replace(30, -999)).write_csv(file := tmp_path / "t.csv")
+    b = tw.Builder(Source(str(file), reading={"blanks": ["-999"]}), "class")
+    b.split("age", cuts=[25], blank=1)
+    b.save(tmp_path / "w.json")
+    assert tw.Builder.load(tmp_path / "w.json", file).tree == b.tree
+
+
+def test_a_script_keeps_a_setting_of_none():
+    b = tw.Builder(Source(example="iris"), "species", max_depth=1)
+    b.grow(max_depth=None)
+    exec(b.script(), names := {})
+    assert names["b"].tree.n_leaves == b.tree.n_leaves > 2

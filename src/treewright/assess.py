@@ -11,6 +11,7 @@ from treewright.errors import SettingError
 from treewright.evaluation.compare import (
     Candidate,
     Finished,
+    by_name,
     by_resampling,
     fitted_for,
     name_of,
@@ -33,21 +34,18 @@ def _other(data: Dataset, estimator: Any) -> Other:
     return cast(Other, fitted._as_other())
 
 
+def _name(model: Model) -> str:
+    if isinstance(model, HybridSettings) or not isinstance(model, Settings):
+        return type(model).__name__.lower().removesuffix("classifier")
+    return name_of(model if isinstance(model, RuleSettings) else plain_settings(model))
+
+
 def _named(models: Model | Sequence[Model] | Mapping[str, Model]) -> dict[str, Model]:
     if isinstance(models, Mapping):
         named = {str(name): model for name, model in models.items()}
     else:
-        named = {}
         listed: Any = models if isinstance(models, list | tuple) else [models]
-        for place, model in enumerate(listed, 1):
-            name = type(model).__name__.lower()
-            if isinstance(model, HybridSettings):
-                name = name.removesuffix("classifier")
-            elif isinstance(model, RuleSettings):
-                name = name_of(model)
-            elif isinstance(model, Settings):
-                name = name_of(plain_settings(model))
-            named[f"{name} ({place})" if name in named else name] = model
+        named = by_name((_name(model), model) for model in listed)
     kinds = {
         (
             isinstance(m, Fitted),
@@ -93,6 +91,7 @@ def evaluate(
     design = Design(method, folds, repeats, holdout, random_state)
     if test is not None and not (isinstance(test, tuple) and len(test) in (2, 3)):
         raise SettingError("test must be (X, y) or (X, y, sample_weight).")
+    design.warn_unused(test is not None, str)
     candidates, finished = {}, {}
     for name, model in _named(models).items():
         if isinstance(model, Fitted):

@@ -3,7 +3,7 @@
 import difflib
 import sys
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
@@ -57,6 +57,13 @@ def warn(message: str, kind: type[TreewrightWarning] = TreewrightWarning) -> Non
     while frame is not None and frame.f_globals.get("__name__", "").startswith("treewright."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, kind, stacklevel=level)
+
+
+def warn_unused(beside: str, options: Mapping[str, object]) -> None:
+    """Warn of those of some options that were given, since they do nothing."""
+    if given := [name for name, value in options.items() if value]:
+        verb = "has" if len(given) == 1 else "have"
+        warn(f"{' and '.join(given)} {verb} no effect with {beside}.")
 
 
 def listing(items: Iterable[object], most: int = _MOST_LISTED) -> str:

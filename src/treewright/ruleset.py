@@ -179,7 +179,10 @@ class Rules(Sequence[str]):
         return Tree(recount(outline.nodes(self.schema), data, thread_count(None)), self.schema)
 
     def to_tree(self, X: Any, y: Any, sample_weight: Any = None) -> Tree:
-        """Return a tree that predicts what the rules do, with the counts of some rows."""
+        """Return a tree that predicts what the rules do, with the counts of some rows.
+
+        A tree's own rules give back that tree, with the counts that it has.
+        """
         if self._tree is not None:
             return self._tree
         return self._as_tree(self._rows(X, y, sample_weight))

@@ -43,7 +43,7 @@ def _columns(names: list[str], X: Any) -> tuple[Column, ...]:
         frame = frame_of(X)
         for place, name in enumerate(frame.names or names[: frame.n_columns]):
             raw = frame.column(place)
-            if isinstance(raw, Labels) and all(isinstance(own, bool) for own in raw.labels):
+            if isinstance(raw, Labels) and raw.are_truths:
                 truths.add(name)
     return tuple(
         Column(name, "boolean", BOOLEAN_LEVELS) if name in truths else Column(name, "numeric")

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 from treewright.arrays import Array
-from treewright.errors import SettingError, TreewrightError, counted
+from treewright.errors import SettingError, TreewrightError, counted, warn
 from treewright.export.text import text
 from treewright.files import PathLike, contents, written
 from treewright.fitted import Fitted
@@ -68,7 +68,19 @@ class Tree(Fitted["Arrivals"]):
         from treewright.learn.fit import fit_and_advise
 
         nodes, proof = fit_and_advise(data, settings)
-        return Tree._of_settings(nodes, data.schema, settings, proof)
+        return Tree._of_settings(nodes, data.schema, settings, proof)._counted_on(data)
+
+    def _counted_on(self, data: "Dataset") -> "Tree":
+        from treewright.learn.weights import unit_of
+
+        about = {name: text for name, text in self._about.items() if name != file.UNIT}
+        tree = Tree(self._nodes, self._schema, about | file.noted_unit(unit_of(data)), self._banned)
+        tree.proof = self.proof
+        return tree
+
+    @property
+    def _unit(self) -> float:
+        return file.unit_in(self._about)
 
     @property
     def banned(self) -> tuple[str, ...]:
@@ -153,7 +165,8 @@ class Tree(Fitted["Arrivals"]):
         from treewright.learn.pruning.by_name import recounted
 
         data = self._encoded(X, y, sample_weight)
-        return self._after(recounted(self._nodes, self._schema, data), "recounted")
+        tree = self._after(recounted(self._nodes, self._schema, data), "recounted")
+        return tree if data is None else tree._counted_on(data)
 
     def prune(
         self,
@@ -216,9 +229,8 @@ class Tree(Fitted["Arrivals"]):
         """Return one row for each leaf, the highest rate of a class, or highest mean, first."""
         from treewright.export.segments import positive_of, segment_table
 
-        return segment_table(
-            self._nodes, self._schema, positive_of(self._nodes, self._schema, positive)
-        )
+        own = positive_of(self._nodes, self._schema, positive)
+        return segment_table(self._nodes, self._schema, own, unit=self._unit)
 
     def drift(
         self, X: Any, y: Any = None, sample_weight: Any = None, *, positive: Any = None
@@ -226,6 +238,8 @@ class Tree(Fitted["Arrivals"]):
         """Compare new rows with the training rows, leaf by leaf. The sum of `psi` is the index."""
         from treewright.evaluation.drift import drift
 
+        if sample_weight is None and self._unit != 1 and not self._schema.target.class_weight:
+            warn("The training rows were weighted, and these are not. Give their weights too.")
         return drift(self._nodes, self._schema, X, y, sample_weight, positive)
 
     def unspread(self) -> "Tree":
@@ -242,7 +256,9 @@ class Tree(Fitted["Arrivals"]):
         from treewright.export.formats import export
         from treewright.export.plan import Exported
 
-        return written(export(Exported(self._nodes, self._schema), format, options), path)
+        return written(
+            export(Exported(self._nodes, self._schema, unit=self._unit), format, options), path
+        )
 
     def report(
         self,

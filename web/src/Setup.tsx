@@ -100,7 +100,8 @@ export function Setup({
           name !== target &&
           roleOf(name) === "use" &&
           Object.hasOwn(kinds, name) &&
-          kinds[name] !== kind,
+          // A column that was asked for as text has been read so, and must stay so.
+          (kinds[name] !== kind || Object.hasOwn(wanted.kinds ?? {}, name)),
       )
       .map(({ name }) => [name, kinds[name]]);
     const { holdout, test } = form;

@@ -52,7 +52,6 @@ export interface Offer {
 
 export interface Preview extends Offer {
   sacrifice: Sacrifice;
-  blank: number | null;
 }
 
 export interface Wish {

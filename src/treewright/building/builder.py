@@ -290,7 +290,10 @@ class Builder(Timeline):
         return (TRAINING, HOLDOUT) if self._edits_since_test is None else (TRAINING, HOLDOUT, TEST)
 
     def performance(self) -> pl.DataFrame:
-        """Return the tree's scores on the training and holdout rows, and on an opened test set."""
+        """Return the tree's scores on the training and holdout rows, and on an opened test set.
+
+        `auc` is that of the class of interest against the rest.
+        """
         moment = self._moment
         return pl.DataFrame(
             [
@@ -356,6 +359,7 @@ class Builder(Timeline):
     @classmethod
     def _restored(cls, work: workfile.Work, table: Any, name: str) -> tuple[Self, str]:
         check_one("kinds", work.setup.settings.get("kinds"))
+        table = workfile.read_as_before(work, table)
         table = table_of(
             table, work.setup.target, work.setup.weight, work.setup.settings.get("kinds")
         )

@@ -50,6 +50,7 @@ PRUNED_ON_HOLDOUT = "The tree's size was chosen with the holdout rows in view."
 MOVED = "Some holdout rows helped to choose splits before they were moved."
 UNRECOGNISED = "The table changed so much that its rows could not be traced to their old sets."
 STARTED = "The tree was made elsewhere, and may have been trained on these holdout rows."
+STARTED_ON_TEST = "The tree was made elsewhere, and may have been trained on these test rows."
 
 
 def _with_nodes(moment: Moment, nodes: Nodes, schema: Schema | None = None) -> State:
@@ -60,7 +61,7 @@ def _with_nodes(moment: Moment, nodes: Nodes, schema: Schema | None = None) -> S
 
 
 def warned(state: State, caveat: str) -> State:
-    """Note why the holdout score may flatter the tree."""
+    """Note why a held-out score may flatter the tree."""
     applies = state.tree.n_nodes > 1 and caveat not in state.caveats
     return replace(state, caveats=(*state.caveats, caveat)) if applies else state
 
@@ -85,7 +86,8 @@ def recounted(pool: Pool, state: State) -> State:
         data.schema, ()
     )  # a cell that cannot be read is refused now, not at the next look
     nodes = monotone(nodes, data.classify, data.schema.directions)
-    return replace(state, tree=Tree(nodes, data.schema))
+    banned = tuple(name for name in state.banned if name in data.schema.positions)
+    return replace(state, tree=Tree(nodes, data.schema), banned=banned)
 
 
 def _heirs(old: Nodes, new: Split, rows: Dataset) -> dict[int, int]:
@@ -338,4 +340,6 @@ def first_state(pool: Pool, start: Tree | None) -> State:
         target = start.schema.target if not schema.target.costs else schema.target
         tree = Tree(start.nodes, structs.replace(start.schema, target=target))
     state = recounted(pool, State(tree, roles))
-    return warned(state, STARTED) if bytes([HOLDOUT]) in roles else state
+    for role, caveat in ((HOLDOUT, STARTED), (TEST, STARTED_ON_TEST)):
+        state = warned(state, caveat) if bytes([role]) in roles else state
+    return state

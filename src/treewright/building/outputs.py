@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from treewright.building.edits import STARTED_ON_TEST, UNRECOGNISED
 from treewright.building.roles import HOLDOUT, ROLES, TEST
 from treewright.building.state import Moment
 from treewright.errors import SettingError, counted
@@ -15,11 +16,21 @@ from treewright.export.plan import Exported
 from treewright.report.page import Evidence, page
 
 
+def _doubts(moment: Moment, role: int) -> str:
+    """Return why the score on the holdout rows, or on the test rows, may be too good."""
+    noted = moment.state.caveats if moment.sizes[role] else ()
+    if role == TEST:
+        return " ".join(own for own in noted if own in (STARTED_ON_TEST, UNRECOGNISED))
+    return " ".join(own for own in noted if own != STARTED_ON_TEST)
+
+
 def caveats(moment: Moment, edits_since_test: int | None) -> list[str]:
     """Return why a score on held-out rows may be too good."""
-    found = [f"The holdout score may be too good. {' '.join(moment.state.caveats)}"] * bool(
-        moment.state.caveats
-    )
+    found = [
+        f"The {ROLES[role]} score may be too good. {doubts}"
+        for role in (HOLDOUT, TEST)
+        if (doubts := _doubts(moment, role))
+    ]
     if edits_since_test:
         found.append(
             f"The test score may be too good: {counted(edits_since_test, 'edit')} came after it."
@@ -31,7 +42,7 @@ def evaluation(moment: Moment, role: int, positive: Any) -> Evaluation:
     """Return the full report on the holdout or the test rows."""
     if len(rows := moment.others(role)) == 0:
         raise SettingError(f"There are no {ROLES[role]} rows. Give the Builder {ROLES[role]}=0.2.")
-    doubts = " ".join(moment.state.caveats) if role == HOLDOUT else ""
+    doubts = _doubts(moment, role)
     method = f"{ROLES[role]} set" + f": the score may be too good. {doubts}" * bool(doubts)
     return on_test_rows(
         {"tree": Finished(moment.nodes, rows, moment.counted)}, positive, method=method
@@ -83,7 +94,6 @@ def report(
     evidence = Evidence(
         [evaluation(moment, role, positive) for role in roles if len(moment.others(role))],
         moment.held_stats if HOLDOUT in roles else None,
-        moment.unit,
         caveats(moment, edits_since_test),
         steps,
         price(moment, positive) if (has_price(moment) if priced is None else priced) else None,

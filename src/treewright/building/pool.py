@@ -44,6 +44,11 @@ class Setup(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
     drop: list[str] = []
     settings: dict[str, Any] = {}
 
+    def arguments(self) -> dict[str, Any]:
+        """Return it as a builder takes it."""
+        given = structs.asdict(self)
+        return {**given.pop("settings"), **given}
+
 
 class Pool:
     """The usable rows of a table, each with its target and weight."""

@@ -23,7 +23,7 @@ def summable(moment: Moment, name: str) -> bool:
     """Return whether a column of the table holds numbers, or true and false."""
     raw = moment.pool.table[name]
     if isinstance(raw, Labels):
-        return all(isinstance(label, bool) for label in raw.labels)
+        return raw.are_truths
     return raw.kind == "numeric"
 
 

@@ -21,8 +21,10 @@ from treewright.learn.pruning.by_name import subtree_columns
 from treewright.learn.pruning.cost_complexity import default_risk
 from treewright.learn.recount import held_out_stats, rows_below
 from treewright.learn.weights import evidence_unit, with_class_weights
+from treewright.model.file import noted_unit
 from treewright.model.nodes import Address, Nodes
 from treewright.model.split import split_at
+from treewright.reading.options import noted
 from treewright.settings import ClassSettings, Settings, settings_of
 from treewright.tree import Tree
 
@@ -38,7 +40,7 @@ class State:
     """One byte for each row of the table."""
     banned: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()
-    """Why the holdout score may flatter the tree."""
+    """Why a held-out score may flatter the tree."""
 
 
 def address_of(at: Any, nodes: Nodes) -> Address:
@@ -85,6 +87,9 @@ class Moment:
             name: str(value) for name, value in setup.settings.items() if value and name != "costs"
         }
         about |= {"weight": setup.weight} if setup.weight else {}
+        about |= noted(self.pool.table.source.reading)
+        if setup.weight or self.schema.target.class_weight:
+            about |= noted_unit(self.unit)
         return Tree(self.nodes, self.schema, about, self.state.banned)
 
     @cached_property

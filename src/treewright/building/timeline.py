@@ -11,6 +11,7 @@ from treewright.building.history import Step, plain
 from treewright.building.pool import Pool
 from treewright.building.state import Moment, State
 from treewright.errors import SettingError
+from treewright.settings import DECLARED
 from treewright.settings.declaring import require, whole
 
 
@@ -42,10 +43,13 @@ class Timeline:
         self._changed()
 
     def _take(self, state: State, summary: str, edit: str, arguments: Mapping[str, Any]) -> None:
-        given = {name: value for name, value in arguments.items() if value is not None}
+        # A setting of None undoes the builder's own, so it is not the same as none.
+        given = {
+            name: own for name, own in arguments.items() if own is not None or name in DECLARED
+        }
         given = {name: value for name, value in given.items() if (name, value) != ("at", ())}
         self._steps = [*self._steps[: self._position + 1], Step(state, summary, edit, plain(given))]
-        if self._edits_since_test is not None:
+        if self._edits_since_test is not None and edit != "note":
             self._edits_since_test += 1
         self._go(self._position + 1)
 

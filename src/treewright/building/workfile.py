@@ -1,5 +1,6 @@
 """The work file: a builder's setup, sets and history. It names its table, and holds no rows."""
 
+import os
 import zlib
 from dataclasses import replace
 from functools import lru_cache
@@ -150,6 +151,16 @@ def source_of(work: Work, file: Path) -> Source:
             "Give the table too, or put it in the same folder."
         )
     return Source(str(beside), reading=source.reading)
+
+
+def read_as_before(work: Work, table: Any) -> Any:
+    """Give a file the options that the work's own was read with, if it is of the same type."""
+    if isinstance(table, str | os.PathLike):
+        table = Source(str(Path(table).absolute()))
+    if not (isinstance(table, Source) and table.path and work.source.path):
+        return table
+    alike = Path(table.path).suffix.lower() == Path(work.source.path).suffix.lower()
+    return Source(table.path, reading=work.source.reading | table.reading) if alike else table
 
 
 def _unpacked(packed: bytes) -> bytes:

@@ -26,6 +26,7 @@ from treewright.cli.options import (
     check_output,
 )
 from treewright.errors import SettingError, counted
+from treewright.settings.declaring import flag_of
 
 app = typer.Typer(
     help="Small, exact decision trees. Start with: treewright fit --example credit",
@@ -80,6 +81,7 @@ def fit(
     from treewright.ensembles import learned
     from treewright.evaluation.compare import quick
     from treewright.model.file import HELD_OUT
+    from treewright.reading.options import noted
     from treewright.tree import Tree
 
     check_output(output, data)
@@ -89,7 +91,7 @@ def fit(
     candidate = job.candidate(chosen)
     rows, settings = candidate.data, candidate.settings
     with terminal.working("Growing"):
-        model = learned(rows, settings)
+        model = learned(rows, settings)._noting(noted(reading))
     if output is not None:
         model.save(output)
     proof = model.proof if isinstance(model, Tree) else None
@@ -190,11 +192,12 @@ def evaluate(
         raise SettingError("A saved tree needs rows to be scored on. Give MODEL DATA.")
     else:
         design = Design(method, folds, repeats, holdout, chosen.get("random_state", 0))
+        design.warn_unused(test is not None, flag_of)
         job = Asked(data, example, target, task, weight, drop).read_anywhere(
             chosen.get("kinds"), reading
         )
         listed = [job.candidate(compared(chosen, text)) for text in ["", *(compare or [])]]
-        candidates = {comparing.name_of(candidate.settings): candidate for candidate in listed}
+        candidates = comparing.by_name((comparing.name_of(own.settings), own) for own in listed)
         with terminal.working("Scoring"):
             if test is None:
                 result = comparing.by_resampling(candidates, design, positive, chosen.get("n_jobs"))

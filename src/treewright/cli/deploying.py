@@ -17,7 +17,7 @@ from treewright.cli.options import (
     check_output,
 )
 from treewright.cli.terminal import deliver
-from treewright.errors import SettingError, listing
+from treewright.errors import SettingError, listing, warn, warn_unused
 from treewright.export.formats import DIALECTS, FORMATS, SQL_OUTPUTS, check_options
 from treewright.settings.declaring import one_of, require
 
@@ -77,7 +77,7 @@ def drift(
     print_drift(tree.drift(*given, positive=positive), json)
 
 
-def _work(path: Path, data: Path | None) -> Any:
+def _work(path: Path, data: Path | None, reading: dict[str, Any]) -> Any:
     """Return the builder of a work file, and None for any other file."""
     from treewright.files import contents
     from treewright.model.file import WORK_FORMAT, format_of
@@ -85,8 +85,9 @@ def _work(path: Path, data: Path | None) -> Any:
     if format_of(contents(path))[0] != WORK_FORMAT:
         return None
     from treewright.building.builder import Builder
+    from treewright.building.table import Source
 
-    return Builder.load(path, data)
+    return Builder.load(path, data and Source(str(data.absolute()), reading=reading))
 
 
 @app.command()
@@ -128,6 +129,7 @@ def export(
 ) -> None:
     """Write a tree as SQL, Python, PMML, ONNX, a picture, or a table of segments."""
     from treewright.ensembles import load
+    from treewright.reading.options import recalled
 
     check_output(output, model)
     endings = {own.suffix: name for name, own in FORMATS.items()}
@@ -149,8 +151,11 @@ def export(
     check_options(form, options, lambda name: flags.get(name, f"--{name}"))
     if gives is not None:
         require("--gives", gives, one_of(*SQL_OUTPUTS))
-    builder = _work(model, None)
+    builder = _work(model, None, {})
     found = builder.tree if builder else load(model)
+    blanks = recalled(found.about, {})[0].get("blanks")
+    if blanks and form.lower() in ("sql", "python", "pmml", "onnx"):
+        warn(f"In training, {listing(blanks)} stood for a blank. Make it one before you score.")
     deliver(
         (found.unspread() if unspread else builder or found).export(form, None, **options), output
     )
@@ -192,7 +197,9 @@ def report(
         f"{model.stem.removesuffix('.tree').removesuffix('.work')}.report.html"
     )
     check_output(output, model, data, training)
-    if (builder := _work(model, data)) is not None:
+    if (builder := _work(model, data, reading)) is not None:
+        unused = {"--target": target, "--weight": weight, "--training": training}
+        warn_unused("saved work, which has its own", unused)
         builder.positive = builder.positive if positive is None else positive
         deliver(builder.report(title=title, price=price), output)
         return
@@ -202,7 +209,7 @@ def report(
             "To set a tree beside ensembles, give held-out DATA and --training FILE."
         )
     rows, learned = (
-        read_rows(path, tree.schema if training else tree, reading, target, weight) if path else ()
+        read_rows(path, tree, reading, target, weight, every_column=bool(training)) if path else ()
         for path in (data, training)
     )
     with terminal.working("Reporting"):

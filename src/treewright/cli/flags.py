@@ -12,7 +12,7 @@ import typer
 from treewright.errors import SettingError, not_among
 from treewright.reading.options import OPTIONS
 from treewright.settings import DECLARED, ClassSettings, RuleSettings, Settings
-from treewright.settings.declaring import declared_in, read_setting
+from treewright.settings.declaring import declared_in, flag_of, read_setting
 from treewright.settings.ensembles import ENSEMBLES, EXTRA
 
 _ALL = DECLARED | EXTRA
@@ -22,11 +22,6 @@ _KINDS: dict[str, tuple[type[Settings] | None, type[Settings]]] = {
     "rules": (None, RuleSettings),
 }
 _OF_THE_JOB = ("kinds", "class_weight", "costs", "monotonic_cst", "n_jobs", "random_state")
-
-
-def flag_of(name: str) -> str:
-    """Return the flag of a setting."""
-    return "--" + name.replace("_", "-")
 
 
 def parse_setting(name: str, text: str) -> Any:

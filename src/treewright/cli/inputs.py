@@ -91,7 +91,9 @@ def read_rows(
     reading: dict[str, Any],
     target: str | None,
     weight: str | None,
+    *,
     needs_target: bool = True,
+    every_column: bool = False,
 ) -> tuple[pl.DataFrame, pl.Series | None, pl.Series | None]:
     """Read test rows, with their targets and weights, by a tree's or a schema's kinds."""
     schema = model if isinstance(model, Schema) else model.schema
@@ -100,10 +102,11 @@ def read_rows(
         weight
     )
     more = [Column(str(own), "numeric") for own in numbers]
-    if isinstance(model, Schema):
-        opened = Scoring(path, reading_of(reading), [*schema.columns, *more])
+    if isinstance(model, Schema) or every_column:
+        about = {} if isinstance(model, Schema) else model.about
+        opened = Scoring(path, reading, [*schema.columns, *more], about)
     else:
-        opened = scoring_for(model._model, schema, path, reading_of(reading), more)
+        opened = scoring_for(model, path, reading, more)
     table = opened.whole()
     for note in opened.notes:
         terminal.complain("note", note)

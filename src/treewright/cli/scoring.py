@@ -17,7 +17,6 @@ from treewright.export.sheets import defused
 from treewright.export.table import prediction_table
 from treewright.files import replacing
 from treewright.fitted import Fitted
-from treewright.reading.options import reading_of
 from treewright.reading.scoring import Scored, scoring_for
 
 Batches = Iterable[pl.DataFrame]
@@ -79,7 +78,7 @@ def score_file(
         )
     surprises, sizes = Surprises(counts_blanks=True), []
 
-    opened = scoring_for(model._model, model.schema, path, reading_of(reading))
+    opened = scoring_for(model, path, reading)
 
     def scored(batch: Scored) -> pl.DataFrame:
         cells, arrivals = batch.cells, model._route(batch.values, None, surprises=surprises)

@@ -1,6 +1,7 @@
 # ruff: noqa: PLC0415
 """`treewright update`."""
 
+import hashlib
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,15 +10,25 @@ import typer
 from treewright.cli import terminal
 from treewright.cli.flags import settings_from, with_reading, with_settings
 from treewright.cli.options import Drop, Json, Model, Target, Weight, check_output
-from treewright.errors import FileError, SettingError, counted
+from treewright.errors import FileError, SettingError, counted, listing, warn
 from treewright.files import replacing
+from treewright.reading.options import LASTING, noted
 from treewright.settings import ClassSettings, IncrementalSettings
 
 app = typer.Typer()
 
 _MOST_SHOWN = 30
-_LASTING = ("blanks", "dates", "decimal", "percent", "spellings")
-"""The reading options that say what cells mean, and so hold for later files too."""
+
+
+def _with_digest(earlier: list[str], data: Path) -> list[str]:
+    """Add a file to those that were read, and warn if it is among them."""
+    if not data.is_file():
+        return earlier
+    with data.open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()[:16]
+    if digest in earlier:
+        warn(f"The rows of {str(data)!r} were added before, so they now count more than once.")
+    return [*earlier, digest]
 
 
 @app.command()
@@ -43,6 +54,7 @@ def update(
     from treewright.incremental import state as states
     from treewright.incremental.changes import changes
     from treewright.incremental.learner import Learner
+    from treewright.tree import load_tree
 
     state = state or model.with_name(f"{model.name.removesuffix('.json')}.rows.npz")
     check_output(model, data, state)
@@ -52,9 +64,14 @@ def update(
             raise SettingError(f"{str(state)!r} has its settings and columns. Give only the rows.")
         learner = states.read(state)
         assert learner.tree is not None
+        if model.exists() and load_tree(model) != learner.tree:
+            raise FileError(
+                f"{str(model)!r} is not the tree of the rows in {str(state)!r}, and would be "
+                "overwritten. Move one of them away, or give another name."
+            )
         earlier = learner.options
         weight = weight or earlier.get("weight")
-        reading = {name: earlier[name] for name in _LASTING if name in earlier} | reading
+        reading = {name: earlier[name] for name in LASTING if name in earlier} | reading
         X, y, weights = read_rows(data, learner.tree.schema, reading, target, weight)
     elif model.exists():
         raise FileError(
@@ -69,12 +86,15 @@ def update(
         settings = settings_from(chosen, True)
         assert isinstance(settings, ClassSettings)
         learner, X, y, weights = Learner(settings), job.X, job.y, job.weights
-    learner.options = {name: reading[name] for name in _LASTING if name in reading} | {
-        "weight": weight
-    }
+    digests = _with_digest(learner.options.get("digests", []), data)
+    learner.options = {name: reading[name] for name in LASTING if name in reading}
+    learner.options |= {"weight": weight, "digests": digests}
     before, count = learner.tree, learner.store.count
     with terminal.working("Learning"):
-        tree = learner.add(X, y, weights, respell=True)
+        tree = learner.add(X, y, weights, respell=True)._noting(noted(reading))
+    known = (before or tree).schema.target.classes
+    if new := [label for label in tree.schema.target.classes if label not in known]:
+        warn(f"These rows bring the new class {listing(new)}, beside {listing(known)}.")
     with replacing(model) as shared, replacing(state) as private:
         states.write(learner, private)
         shared.write(tree.to_json().encode())

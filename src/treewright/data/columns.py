@@ -58,6 +58,11 @@ class Labels:
     """Whether the user gave the list, so that its order and its unused labels count."""
     ordered: bool = False
 
+    @property
+    def are_truths(self) -> bool:
+        """Whether there is no label but true and false."""
+        return all(isinstance(label, bool) for label in self.labels)
+
     def take(self, rows: Array | slice) -> "Labels":
         """Return some rows."""
         return replace(self, codes=self.codes[rows])

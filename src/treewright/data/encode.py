@@ -26,13 +26,14 @@ from treewright.kernels.divide import Pieces
 from treewright.kernels.matrix import Matrix
 from treewright.model.split import split_at
 from treewright.parallel import GRAIN, each, even_spans, thread_count
+from treewright.reading.options import option
 from treewright.schema import BOOLEAN_LEVELS, Column, Kind, Schema, Target, level_of
 from treewright.settings import ClassSettings, Settings
 
 
 def _levels(name: str, raw: Labels, wish: str | Sequence[Any] | None) -> tuple[Kind, list[str]]:
     """Decide the kind and the levels of a column of labels."""
-    if wish is None and raw.labels and all(isinstance(label, bool) for label in raw.labels):
+    if wish is None and raw.labels and raw.are_truths:
         return "boolean", list(BOOLEAN_LEVELS)
     listed = wish is not None and not isinstance(wish, str)
     labels = raw.labels
@@ -159,6 +160,9 @@ def _check_shapes(frame: Frame, n_targets: int) -> None:
         )
 
 
+_UNKNOWN = frozenset(["NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "\\N", "?"])
+
+
 class _Rows(NamedTuple):
     """A table with its target and weights. Only the `kept` rows count, or all if that is None."""
 
@@ -206,6 +210,11 @@ def encode_target(raw: Raw, name: str, settings: Settings) -> tuple[Target, Arra
     if not isinstance(settings, ClassSettings):
         return Target(name), encode_numbers(raw, name), 0
     codes, labels, declared = encode_classes(raw, name)
+    for word in _UNKNOWN.intersection(labels):
+        warn(
+            f"The target {name!r} has the class {word!r}. If that means unknown, make it a blank, "
+            f"as with {option('blanks', word)}."
+        )
     costs = encode_costs(settings.costs, labels)
     target = Target(name, labels, costs, encode_class_weight(settings.class_weight, labels))
     return target, codes.astype(np.float64), declared
@@ -248,6 +257,11 @@ def encode_like(
         known = Column(name, "nominal", tuple(map(level_of, target.classes)))
         places = np.array([code for code, _ in level_codes(labels, known)])
         new = (places < 0) | (places == len(target.classes))
+        if new.all() and len(labels) > 1:
+            raise DataError(
+                f"The target {name!r} holds {listing(labels)}, but the model's classes are "
+                f"{listing(target.classes)}. Write them as in training."
+            )
         places[new] = len(target.classes) + np.arange(new.sum())
         classes = (*target.classes, *compress(labels, new))
         costs = encode_costs(target.named_costs or None, classes)

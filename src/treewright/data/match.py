@@ -39,7 +39,7 @@ def _in_zone(values: Array, source: str | None, target: str | None) -> Array:
 def as_numbers(raw: Raw, column: Column) -> Array:
     """Return the values of a column that is known to hold numbers, dates or times."""
     if isinstance(raw, Labels):
-        if all(isinstance(label, bool) for label in raw.labels) and column.kind == "numeric":
+        if raw.are_truths and column.kind == "numeric":
             return raw.looked_up(raw.labels, np.nan, np.float64)
         used = raw.counts() > 0
         cells = [str(label) if use else None for label, use in zip(raw.labels, used, strict=True)]

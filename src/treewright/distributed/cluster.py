@@ -7,6 +7,7 @@ import signal
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -97,7 +98,7 @@ def _block(
 ) -> Any:
     with _as_file(header + content, Path(name).suffix) as path, collecting():
         try:
-            table = Scoring(path, reading, columns).whole()
+            table = Scoring(path, asdict(reading), columns).whole()
         except DataError as error:
             raise DataError(
                 f"In a block of {name!r}, read by the kinds of the first block: {error} "

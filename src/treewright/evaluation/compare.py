@@ -1,9 +1,9 @@
 """Evaluating settings, or finished trees, side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from treewright.data.dataset import Dataset
 from treewright.data.encode import encode_like
 from treewright.data.whole import needs_all_rows
 from treewright.ensemble.fit import fit_model
+from treewright.errors import SettingError
 from treewright.evaluation.metrics import Outcomes, scores
 from treewright.evaluation.report import Evaluation
 from treewright.evaluation.results import Scores
@@ -21,6 +22,8 @@ from treewright.evaluation.trials import Design, Learn, Other, folds_of, run, tr
 from treewright.model.committee import Model
 from treewright.parallel import thread_count
 from treewright.settings import RuleSettings, Settings, described
+
+T = TypeVar("T")
 
 _MOST_FOR_FOLDS = 20_000
 _LEAST_BY_LOT = 30
@@ -51,6 +54,14 @@ def name_of(settings: Settings) -> str:
     return " ".join([first, *(f"{name}={value}" for name, value in changed)])
 
 
+def by_name(named: Iterable[tuple[str, T]]) -> dict[str, T]:
+    """Return some models by their names. One whose name is taken gets its place too."""
+    found: dict[str, T] = {}
+    for place, (name, model) in enumerate(named, 1):
+        found[f"{name} ({place})" if name in found else name] = model
+    return found
+
+
 def _on_all(model: Model | Other, trained: Dataset, data: Dataset, n_jobs: int | None) -> Outcomes:
     return Outcomes(
         [trial_of(model, trained, data, np.arange(len(data)), thread_count(n_jobs))], data
@@ -65,18 +76,18 @@ def _summarised(
 ) -> Evaluation:
     first = next(iter(outcomes.values()))[0]
     data = first.data
-    place = (
-        class_of_interest(data.class_totals(), first.target.classes, positive)
-        if data.classify
-        else 0
-    )
+    classes = first.target.classes
+    label = classes[class_of_interest(data.class_totals(), classes, positive)] if classes else None
     # One yardstick for all, so that a model without costs can be set against one with them.
     judge = next((held.target for held, _ in outcomes.values() if held.target.costs), first.target)
-    models = tuple(
-        scores(name, held, training, None if held is first else first, bootstrap, place, judge)
-        for name, (held, training) in outcomes.items()
-    )
-    return Evaluation(data.schema.target.name, method, len(data), models)
+    models = []
+    for name, (held, training) in outcomes.items():
+        own, other = held.target.classes, None if held is first else first
+        if (judge.costs and own != judge.classes) or (classes and label not in own):
+            raise SettingError(f"{name!r} knows other classes than the rest. Evaluate it alone.")
+        place = own.index(label) if label is not None else 0
+        models.append(scores(name, held, training, other, bootstrap, place, judge))
+    return Evaluation(data.schema.target.name, method, len(data), tuple(models))
 
 
 def _resampled_on_cluster(candidates: Mapping[str, Candidate], design: Design) -> Evaluation:

@@ -9,14 +9,15 @@ from msgspec import structs
 
 from treewright.arrays import Array
 from treewright.data.encode import encode_like, require_known
-from treewright.data.frames import frame_of
-from treewright.errors import DataError
+from treewright.data.frames import column_of, frame_of
+from treewright.data.target import blank_rows
+from treewright.errors import DataError, collecting
 from treewright.export.segments import positive_of, rates
 from treewright.export.sentences import sentence
 from treewright.learn.recount import held_out_stats
 from treewright.learn.weights import with_class_weights
 from treewright.model.nodes import WEIGHT, Nodes
-from treewright.model.paths import paths
+from treewright.model.paths import leaf_paths
 from treewright.parallel import thread_count
 from treewright.schema import Schema, Target
 
@@ -29,10 +30,13 @@ def verdict(index: float) -> str:
 
 
 def _table(
-    nodes: Nodes, schema: Schema, new: Array, with_target: bool, positive: int | None
+    nodes: Nodes, schema: Schema, new: Array, known: Array | None, positive: int | None
 ) -> pl.DataFrame:
-    """Return each leaf's share and rate, then and now, given the nodes' statistics on new rows."""
-    found = {step.node: path for step, _, path in paths(nodes, schema) if nodes.is_leaf[step.node]}
+    """Return each leaf's share and rate, then and now, from the nodes' statistics on new rows.
+
+    `known` are those of the rows that have a target.
+    """
+    found = leaf_paths(nodes, schema)
     leaves, word = list(found), "mean" if positive is None else "rate"
     then, now = nodes.stats[leaves, WEIGHT], new[leaves, WEIGHT]
     # An empty leaf counts as half a row, so that its logarithm is finite.
@@ -47,8 +51,8 @@ def _table(
         "psi": np.where((then > 0) | (now > 0), (recent - old) * np.log(recent / old), 0.0),
         word: rates(nodes.stats[leaves], positive),
     }
-    if with_target:
-        columns[f"new_{word}"] = rates(new[leaves], positive)
+    if known is not None:
+        columns[f"new_{word}"] = rates(known[leaves], positive)
     return pl.DataFrame(columns).fill_nan(None)
 
 
@@ -75,5 +79,10 @@ def drift(
         counts = nodes.stats[:, 1:] / factors
         nodes = replace(nodes, stats=np.column_stack([counts.sum(axis=1), counts]))
         schema = structs.replace(schema, target=structs.replace(schema.target, class_weight=()))
-    new = _new_stats(nodes, schema, X, y, sample_weight)
-    return _table(nodes, schema, new, y is not None, positive_of(nodes, schema, positive))
+    new = known = _new_stats(nodes, schema, X, y, sample_weight)
+    if y is not None and not schema.target.class_weight and blank_rows(column_of(y, "y")).any():
+        with collecting():  # rows whose outcome is not known yet still count in the shares
+            new = _new_stats(nodes, schema, X, None, sample_weight)
+    return _table(
+        nodes, schema, new, None if y is None else known, positive_of(nodes, schema, positive)
+    )

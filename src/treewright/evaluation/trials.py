@@ -12,7 +12,7 @@ from treewright.data.copies import copies_in
 from treewright.data.dataset import Dataset
 from treewright.data.folds import stratified_folds, stratified_holdout
 from treewright.ensemble.voting import consult
-from treewright.errors import SettingError, counted, listing, warn
+from treewright.errors import SettingError, counted, listing, warn, warn_unused
 from treewright.kernels.matrix import Matrix
 from treewright.model.committee import Model, trees_of
 from treewright.parallel import SIDE_BY_SIDE, spread, thread_count
@@ -20,7 +20,14 @@ from treewright.schema import Schema, Target
 from treewright.settings import Settings
 from treewright.settings.declaring import SHARE, one_of, require, whole
 
-METHODS = ("cv", "holdout", "loo", "bootstrap")
+METHODS = {
+    "cv": ("folds", "repeats"),
+    "holdout": ("holdout", "repeats"),
+    "loo": (),
+    "bootstrap": ("repeats",),
+}
+"""Each method, and the options that it uses."""
+
 MOST_FITS = 10_000
 
 
@@ -47,6 +54,15 @@ class Design:
         if self.repeats is None:
             return 50 if self.method == "bootstrap" else 1
         return self.repeats
+
+    def warn_unused(self, tested: bool, spelt: Callable[[str], str]) -> None:
+        """Warn of what was set in vain. `spelt` writes an option as the user does."""
+        used = () if tested else ("method", *METHODS[self.method])
+        idle = (name for name in ("method", "folds", "repeats", "holdout") if name not in used)
+        warn_unused(
+            "a test table" if tested else f"{spelt('method')} {self.method}",
+            {spelt(name): getattr(self, name) != getattr(Design, name) for name in idle},
+        )
 
     def __str__(self) -> str:
         if self.method == "bootstrap":

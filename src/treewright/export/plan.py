@@ -10,10 +10,10 @@ from treewright.export.sentences import sentence
 from treewright.model.committee import Committee
 from treewright.model.condition import Interval, Or, Subject
 from treewright.model.nodes import SPREAD, Nodes
-from treewright.model.paths import Path, gathered, path_to, paths
+from treewright.model.paths import Path, gathered, leaf_paths, path_to
 from treewright.model.split import split_at, subject_at
 from treewright.reading.spellings import TRUTHS, folded, truths_of
-from treewright.schema import TIMES, Column, Schema, is_numeral
+from treewright.schema import TIMES, Column, Schema, is_numeral, level_of
 
 _TRUTH_WORDS = ("yes", "y", "true", "t", "no", "n", "false", "f")
 
@@ -51,8 +51,7 @@ class Exported:
     @cached_property
     def paths(self) -> dict[int, Path]:
         """Each leaf's merged conditions, in the order of the leaves' numbers."""
-        found = paths(self.nodes, self.schema)
-        return {step.node: path for step, _, path in found if self.nodes.is_leaf[step.node]}
+        return leaf_paths(self.nodes, self.schema)
 
     def fork(self, node: int) -> Fork:
         """Return the branches of an inner node."""
@@ -131,6 +130,13 @@ def is_coded(column: Column) -> bool:
 @lru_cache(64)
 def _known(column: Column) -> frozenset[str]:
     return frozenset(column.levels)
+
+
+def stands_for_its_number(column: Column, level: str) -> bool:
+    """Return whether its number is read as a level. 250.1 is not 250.10, if both are levels."""
+    if not is_numeral(level):
+        return False
+    return (plain := level_of(float(level))) == level or plain not in _known(column)
 
 
 def spellings(column: Column, levels: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from treewright.arrays import Array
 from treewright.classes import class_position
-from treewright.errors import SettingError, listing, not_among
+from treewright.errors import SettingError, listing, not_among, warn_unused
 from treewright.export import plan
 from treewright.export.formats import DIALECTS, SQL_OUTPUTS
 from treewright.export.plan import Exported, Panel
@@ -213,6 +213,11 @@ def sql(
     output = output or ("select" if table else "prediction" if label is None else "probability")
     require("dialect", dialect, one_of(*DIALECTS))
     require("output", output, one_of(*SQL_OUTPUTS))
+    unused = {
+        "table": table and output != "select",
+        "label": label is not None and output != "probability",
+    }
+    warn_unused(f"the output {output!r}", unused)
     terms, classes = Terms(dialect), tree.target.classes
     query = _totals(tree, terms) if isinstance(tree, Panel) else _Query(tree, terms)
     if output == "select":

@@ -13,7 +13,7 @@ from typing import Any
 
 from sqlglot import Dialect, exp
 
-from treewright.export.plan import bounds, is_coded, loose_levels, loosened
+from treewright.export.plan import bounds, is_coded, loose_levels, loosened, stands_for_its_number
 from treewright.export.words import moment_of
 from treewright.model.condition import (
     InPolygon,
@@ -29,7 +29,7 @@ from treewright.model.condition import (
 )
 from treewright.model.nodes import Term
 from treewright.model.paths import gathered
-from treewright.schema import Column, Schema, is_numeral
+from treewright.schema import Column, Schema
 
 _WITH_NAN = ("duckdb", "postgres", "spark", "snowflake", "bigquery")
 _TEXT = ("nominal", "ordered")
@@ -75,6 +75,21 @@ class Terms:
     def name(self, name: str) -> str:
         """Return a quoted identifier."""
         return self._sql(exp.to_identifier(name, quoted=True))
+
+    def _stored(self, column: Column) -> str:
+        """Return a column's cell. SQLite lets any column hold text, as it does after an import."""
+        name = self.name(column.name)
+        if self.dialect != "sqlite":
+            return name
+        cell = f"NULLIF({name}, '')"
+        return self.as_double(cell) if column.kind in ("numeric", "duration") else cell
+
+    def _double(self, column: Column) -> str:
+        return (
+            self._stored(column)
+            if self.dialect == "sqlite"
+            else self.as_double(self._stored(column))
+        )
 
     def number(self, value: float) -> str:
         """Return a number. An exponent makes it a double, where 0.1 would be a decimal."""
@@ -132,12 +147,10 @@ class Terms:
 
     def _subject(self, subject: Subject) -> str:
         if isinstance(subject, Sum):
-            terms = (
-                f"{self.number(w)} * {self.as_double(self.name(c.name))}" for w, c in subject.terms
-            )
+            terms = (f"{self.number(w)} * {self._double(c)}" for w, c in subject.terms)
             return self._not_nan(f"({' + '.join(terms)})")
         assert isinstance(subject, Column)
-        name = self.name(subject.name)
+        name = self._stored(subject)
         if subject.kind == "numeric":
             return self._not_nan(name)
         if self.dialect == "sqlite" and subject.kind == "date":
@@ -179,7 +192,7 @@ class Terms:
         kind = bool if column.kind == "boolean" else str
         values = [self.literal(level, kind) for level in loosened(column, levels)]
         if self.dialect == "sqlite":  # a view's column there does not convert to compare
-            values += [level for level in levels if is_numeral(level)]
+            values += [level for level in levels if stands_for_its_number(column, level)]
         listed = ", ".join(values)
         if len(values) == 1:
             return f"{self.subject(column)} {'=' if wanted else '<>'} {listed}"
@@ -245,7 +258,7 @@ class Terms:
         """Return what a term of an equation is in a row."""
         column, otherwise = schema.columns[term.column], self.number(term.blank)
         if not term.levels:
-            value = self.as_double(self.name(column.name))
+            value = self._double(column)
             finite = f"ABS({value}) <= {sys.float_info.max!r}"
             return f"CASE WHEN {finite} THEN {value} ELSE {otherwise} END"
         own = self._among(column, [column.levels[code] for code in term.levels], True)

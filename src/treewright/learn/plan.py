@@ -159,6 +159,8 @@ def left_out(settings: Settings, data: Dataset) -> tuple[int, ...]:
 
 def plan_for(settings: Settings, data: Dataset, top: Nodes | None = None) -> Plan:
     """Fill in what the settings leave to the algorithm."""
+    if isinstance(settings, ClassSettings) and not data.classify:
+        raise SettingError("These settings are for classes, and the target was taken as numbers.")
     preset = _preset(settings, data.classify)
     nominal, numeric = preset.nominal, preset.numeric
     words = split_words(settings.splits or ())

@@ -35,6 +35,14 @@ def cost_factors(data: Dataset) -> Array:
     return factors
 
 
+def unit_of(counted: Dataset) -> float:
+    """Return the weight that is worth one case in a tree that learns from some rows."""
+    plain = counted.lightest == 1 and counted.total_weight == counted.size
+    if plain and not counted.schema.target.class_weight:
+        return 1.0
+    return evidence_unit(counted, with_class_weights(counted))
+
+
 def evidence_unit(counted: Dataset, weighted: Dataset) -> float:
     """Return the weight that is worth one case, after class weights or costs, by Kish's rule."""
     if weighted.whole is not None:

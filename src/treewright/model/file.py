@@ -22,7 +22,11 @@ VERSION = 1
 HELD_OUT = "held-out score"
 """Where `about` keeps the score that was printed when the tree was fitted."""
 
+UNIT = "weight of one case"
+"""Where it keeps what intervals divide the counts by, if that is not 1."""
+
 _Amount = Annotated[float, Meta(ge=0)]
+_Unit = Annotated[float, Meta(gt=0)]
 
 
 class _Header(Struct):
@@ -57,6 +61,16 @@ class _File(_Header, kw_only=True, forbid_unknown_fields=True):
     columns: tuple[Column, ...]
     terms: tuple[_Term, ...] = ()
     nodes: Annotated[list[_Node], Meta(min_length=1)]
+
+
+def noted_unit(unit: float) -> dict[str, str]:
+    """Return the weight that is worth one case, for `about`."""
+    return {} if (text := f"{unit:.6g}") == "1" else {UNIT: text}
+
+
+def unit_in(about: dict[str, str]) -> float:
+    """Read what `noted_unit` wrote."""
+    return msgspec.json.decode(about.get(UNIT, "1"), type=_Unit)
 
 
 def encode(nodes: Nodes, schema: Schema, about: dict[str, str], banned: tuple[str, ...]) -> bytes:
@@ -152,6 +166,7 @@ def decode(content: bytes, name: str) -> tuple[Nodes, Schema, dict[str, str], tu
         file = msgspec.json.decode(text, type=_File)
         schema = Schema(file.target, file.columns, file.named)
         check_schema(schema)
+        unit_in(file.about)
         return _nodes(file, schema), schema, file.about, file.banned
     except ValueError as error:
         raise FileError(f"{name!r} is damaged: {error}. Restore it or fit it again.") from None

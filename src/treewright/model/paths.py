@@ -98,6 +98,11 @@ def paths(nodes: Nodes, schema: Schema) -> Iterator[tuple[Step, Address, Path]]:
         yield step, *trail[-1]
 
 
+def leaf_paths(nodes: Nodes, schema: Schema) -> dict[int, Path]:
+    """Return each leaf's path, in the order of the leaves' numbers."""
+    return {step.node: path for step, _, path in paths(nodes, schema) if nodes.is_leaf[step.node]}
+
+
 def path_to(nodes: Nodes, schema: Schema, address: Address) -> Path:
     """Return the path of one node."""
     path: Path = ()

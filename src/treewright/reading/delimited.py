@@ -199,7 +199,7 @@ class Delimited:
     def fractional(self) -> set[int]:
         """Return the columns that start with plain numbers, some with a sure decimal point."""
         rows = [row for row in self.sample if len(row) == len(self.header)]
-        plain = re.compile(r"(?:(?:-?\d++(?:\.\d++)?(?:e[-+]?\d++)?)?,)*+")
+        plain = re.compile(r"(?:(?:-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:e[-+]?\d++)?)?,)*+")
         sure = re.compile(r"^-?0\.|\.(\d\d?|\d{4,})$")
         return {
             place

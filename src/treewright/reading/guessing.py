@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from treewright.reading.options import Reading, option
 from treewright.reading.spellings import tidied
 
 _LEAST_SUMMED = 5
+_GLANCE = 300
+_PADDED = re.compile(r"0\d+\.\d+")
 _WORDS = {"decimal": {",": "decimal commas"}, "dates": {"dmy": "day first", "mdy": "month first"}}
 
 
@@ -70,6 +73,21 @@ def _finished(values: pl.Series) -> pl.Series:
     )
 
 
+def _doubts(cells: pl.Series, values: pl.Series) -> Iterator[str]:
+    """Yield what may have been lost in reading some cells as numbers."""
+    head = filter(None, cells.head(_GLANCE).to_list() if values.dtype == pl.Float64 else ())
+    if code := next(filter(_PADDED.fullmatch, head), None):
+        yield (
+            f"Column {cells.name!r} holds {code!r}, and is read as numbers. If they are codes, "
+            f"use {option('text', repr(cells.name))}."
+        )
+    if values.null_count() > cells.null_count() and (count := (cells == "None").sum()):
+        yield (
+            f"In {cells.name!r}, read 'None' as a blank in {counted(int(count), 'row')}. If it is "
+            f"a value, use {option('text', repr(cells.name))}."
+        )
+
+
 def _typed(cells: Cells, reading: Reading, findings: Findings) -> pl.DataFrame:
     table, threads = cells.table, thread_count(None) if cells.table.height > 10_000 else 1
     as_text = {closest(name, table.columns) for name in reading.text}
@@ -98,6 +116,8 @@ def _typed(cells: Cells, reading: Reading, findings: Findings) -> pl.DataFrame:
                 )
             findings.notes.append(f"{fault} So it is read as text.")
             attempt = None
+        if attempt and column.dtype == pl.String:
+            findings.notes += _doubts(column, attempt.values)
         columns[column.name] = _finished(attempt.values) if attempt else None
 
     def tidy(name: str) -> tuple[pl.Series, dict[str, str]]:

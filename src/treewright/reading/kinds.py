@@ -261,6 +261,8 @@ def settled(
     found: Guess, cells: pl.Series, evidence: Mapping[str, str], lines: pl.Series | None
 ) -> Attempt:
     """Choose among a column's readings by what the rest of its file says."""
+    if found.question == "dates":
+        times.doubt_century(cells, next(iter(found.attempts.values())).values)
     if len(found.attempts) == 1:
         return next(iter(found.attempts.values()))
     one, other = found.attempts.values()

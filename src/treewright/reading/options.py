@@ -7,9 +7,13 @@ from typing import Any
 
 from treewright.errors import SettingError, not_among
 from treewright.settings import check
-from treewright.settings.declaring import Allowed, one_of, setting, whole
+from treewright.settings.declaring import Allowed, one_of, read_setting, setting, whole
 
 FORMATS = ("csv", "workbook", "parquet", "jsonl", "arff", "c45", "spss", "sas", "stata")
+LASTING = ("blanks", "dates", "decimal", "percent", "spellings")
+"""The options that say what cells mean, and so hold for later files too."""
+
+_NOTED = "read with "
 
 
 def _is_encoding(name: Any) -> bool:
@@ -82,6 +86,27 @@ def reading_of(given: Mapping[str, Any]) -> Reading:
         raise SettingError(not_among("option", name, OPTIONS))
     check(reading := Reading(**given))
     return reading
+
+
+def noted(given: Mapping[str, Any]) -> dict[str, str]:
+    """Return the options that say what cells mean, for a model's `about`."""
+    lasting = {name: given[name] for name in LASTING if given.get(name)}
+    return {
+        _NOTED + n: own if isinstance(own, str) else ",".join(own) for n, own in lasting.items()
+    }
+
+
+def recalled(
+    about: Mapping[str, str], given: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """Add a model's options to some given ones. With them comes what only settles a doubt."""
+    names = (name for name in LASTING if _NOTED + name in about)
+    earlier = {name: read_setting(OPTIONS[name], about[_NOTED + name], name) for name in names}
+    usual: dict[str, str] = {
+        name: earlier.pop(name) for name in ("dates", "decimal") if name in earlier
+    }
+    blanks = list(dict.fromkeys([*earlier.get("blanks", ()), *reading_of(given).blanks]))
+    return {**earlier, **given} | ({"blanks": blanks} if blanks else {}), usual
 
 
 def option(name: str, value: str) -> str:

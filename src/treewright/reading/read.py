@@ -33,7 +33,7 @@ def read_table(
         options["text"] = [options["text"]]
     if like is not None:
         model = getattr(like, "tree_", None) or getattr(like, "ensemble_", like)
-        return scoring_for(model._model, model.schema, path, reading_of(options)).whole()
+        return scoring_for(model, path, options).whole()
     table, notes = load_table(path, reading_of(options))
     if verbose:
         print(*notes, sep="\n", file=sys.stderr)

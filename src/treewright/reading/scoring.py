@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -14,9 +14,9 @@ from treewright.reading import kinds
 from treewright.reading.cells import Cells
 from treewright.reading.files import Opened
 from treewright.reading.guessing import agreed, named_columns
-from treewright.reading.options import Reading, option
+from treewright.reading.options import option, reading_of, recalled
 from treewright.reading.spellings import without
-from treewright.schema import LEVELLED, Column, Schema
+from treewright.schema import LEVELLED, Column
 
 
 class Scored(NamedTuple):
@@ -32,11 +32,17 @@ class Scoring:
     def __init__(
         self,
         path: PathLike,
-        reading: Reading,
+        options: Mapping[str, Any],
         columns: list[Column],
+        about: Mapping[str, str] = {},
         scales: Mapping[str, str] = {},
     ) -> None:
-        """`scales` is "fraction" for a column only cut within ±1, and "number" if only beyond."""
+        """`about` is the model's, which may say how its training file was read.
+
+        `scales` is "fraction" for a column only cut within ±1, and "number" if only beyond.
+        """
+        options, self._usual = recalled(about, options)
+        reading = reading_of(options)
         self._opened, self._reading, self._scales = Opened(path, reading), reading, scales
         self._columns, self._searched = columns, False
 
@@ -85,7 +91,9 @@ class Scoring:
             self._searched = True
             self._search_file()
         for name, guess in guesses.items():
-            attempt = kinds.settled(guess, table[name], findings.evidence, cells.lines)
+            attempt = kinds.settled(
+                guess, table[name], self._usual | findings.evidence, cells.lines
+            )
             if len(attempt.misfits):
                 fault = kinds.misfit(table[name], guess.kind, attempt, cells.lines)
                 raise DataError(
@@ -117,10 +125,11 @@ class Scoring:
 
 
 def scoring_for(
-    model: Model, schema: Schema, path: PathLike, reading: Reading, more: Sequence[Column] = ()
+    fitted: Any, path: PathLike, options: Mapping[str, Any], more: Sequence[Column] = ()
 ) -> Scoring:
-    """Open a file by the columns that a model tests, and some more."""
-    columns, beyond = schema.columns, dict[str, set[bool]]()
+    """Open a file by the columns that a tree or an ensemble tests, and some more."""
+    model: Model = fitted._model
+    columns, beyond = fitted.schema.columns, dict[str, set[bool]]()
     for nodes in trees_of(model):
         plain = nodes.records[nodes.records["n_terms"] == 0]
         large = abs(nodes.keys[ranges(plain["keys_at"], plain["n_keys"])]) > 1
@@ -130,4 +139,6 @@ def scoring_for(
     scales = {
         name: "number" if any(own) else "fraction" for name, own in beyond.items() if len(own) == 1
     }
-    return Scoring(path, reading, [*(columns[place] for place in model.columns), *more], scales)
+    return Scoring(
+        path, options, [*(columns[place] for place in model.columns), *more], fitted.about, scales
+    )

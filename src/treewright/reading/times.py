@@ -1,11 +1,12 @@
 """Dates and times as people write them."""
 
 import re
+import time
 from collections.abc import Iterable
 
 import polars as pl
 
-from treewright.errors import DataError
+from treewright.errors import DataError, warn
 from treewright.reading.options import option
 from treewright.schema import Kind
 
@@ -21,6 +22,7 @@ _WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _PIVOT = 69
 """A year of two digits below this is in the 2000s, as POSIX has it."""
 
+_FAR = 10
 _ISO = r"^\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d[.\d]*)?$"
 DOTTED = r"^\d\d?\.\d\d?\.\d"
 _LOOKS_TIMED = re.compile(
@@ -98,6 +100,18 @@ def _check_centuries(table: pl.DataFrame, name: str) -> None:
             f"Column {name!r} holds {late['cell'][0]!r} and {early['cell'][0]!r}, whose "
             "centuries are unclear. Save the years with four digits, or keep the column as text "
             f"with {option('text', repr(name))}."
+        )
+
+
+def doubt_century(cells: pl.Series, values: pl.Series) -> None:
+    """Warn if a year of two digits was put far in the future, as a date of birth may be."""
+    if values.dtype not in (pl.Date, pl.Datetime) or (place := values.arg_max()) is None:
+        return
+    year = values[place].year
+    if year > time.gmtime().tm_year + _FAR and str(year) not in cells[place]:
+        warn(
+            f"Column {cells.name!r} has years of two digits, of which some are read as over "
+            f"{_FAR} years from now. If they are in the 1900s, save them with four digits."
         )
 
 

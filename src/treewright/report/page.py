@@ -36,6 +36,10 @@ _MOST_CLASSES = 8
 """A confusion matrix of more classes would not fit across a page."""
 
 _GIVEN = "given rows"
+_WEIGHTED = (
+    "The classes were weighted, so these rows, rates and lifts are not those of the real rows. "
+    "For real ones, use costs in place of class_weight."
+)
 
 _PART_DEPTH, _PART_LEAVES = 4, 12
 """A larger tree is drawn in parts, each of which fits on a page."""
@@ -47,7 +51,6 @@ class Evidence:
 
     evaluations: Sequence[Evaluation] = ()
     held_stats: Array | None = None
-    unit: float = 1.0
     caveats: Sequence[str] = ()
     steps: Sequence[str] = ()
     price: Evaluation | None = None
@@ -103,7 +106,7 @@ def _pictures(tree: Tree, where: dict[int, str]) -> list[str]:
 
 
 def _segments(tree: Tree, positive: int | None, evidence: Evidence) -> list[str]:
-    table = segment_table(tree.nodes, tree.schema, positive, evidence.held_stats, evidence.unit)
+    table = segment_table(tree.nodes, tree.schema, positive, evidence.held_stats, tree._unit)
     word, spread, held = (
         "mean" if positive is None else "rate",
         spread_of(tree.nodes),
@@ -148,6 +151,7 @@ def _segments(tree: Tree, positive: int | None, evidence: Evidence) -> list[str]
     ]
     return [
         _tag("p", f"The leaves, highest {word} first, with their training rows.", "soft"),
+        *[_tag("p", _WEIGHTED, "caveat")] * bool(tree.schema.target.class_weight),
         _table(heads, rows),
     ]
 

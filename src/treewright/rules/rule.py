@@ -14,7 +14,7 @@ from treewright.learn.appraise import cell_stats
 from treewright.model.condition import Or, columns_of
 from treewright.model.nodes import WEIGHT, Nodes, Remark
 from treewright.model.outline import Outline
-from treewright.model.paths import Path, paths
+from treewright.model.paths import Path, leaf_paths
 from treewright.rules.cells import Cells
 from treewright.schema import Schema
 
@@ -49,13 +49,12 @@ def leaf_rules(nodes: Nodes, schema: Schema) -> list[Rule]:
     return [
         Rule(
             path,
-            decisions[step.node],
-            tuple(nodes.stats[step.node].tolist()),
-            tuple(values[step.node]),
-            nodes.remarked.get(step.node, Remark()).action,
+            decisions[leaf],
+            tuple(nodes.stats[leaf].tolist()),
+            tuple(values[leaf]),
+            nodes.remarked.get(leaf, Remark()).action,
         )
-        for step, _, path in paths(nodes, schema)
-        if nodes.is_leaf[step.node]
+        for leaf, path in leaf_paths(nodes, schema).items()
     ]
 
 

@@ -81,3 +81,8 @@ def read_setting(declared: Field[Any], text: str, shown_as: str) -> Any:
         value = text
     require(shown_as, value, allowed)
     return value
+
+
+def flag_of(name: str) -> str:
+    """Return the flag of a setting."""
+    return "--" + name.replace("_", "-")

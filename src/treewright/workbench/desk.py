@@ -10,14 +10,15 @@ from treewright.building import workfile
 from treewright.building.builder import Builder
 from treewright.building.history import plain
 from treewright.building.pool import Setup
+from treewright.building.setting_up import with_setup
 from treewright.building.table import Source, Table
 from treewright.data.examples import EXAMPLES
-from treewright.errors import FileError, SettingError, TreewrightError, not_among, warn
+from treewright.errors import FileError, SettingError, TreewrightError, not_among, warn, warn_unused
 from treewright.files import contents
 from treewright.model.file import WORK_FORMAT, format_of, is_saved
-from treewright.reading.options import OPTIONS
+from treewright.reading.options import OPTIONS, recalled
 from treewright.reading.read import with_text
-from treewright.settings.declaring import read_setting
+from treewright.settings.declaring import flag_of, read_setting
 from treewright.tree import Tree, load_tree
 from treewright.workbench import commands
 from treewright.workbench.session import Commands, Session
@@ -28,11 +29,6 @@ COMMANDS = Commands(commands.COMMANDS)
 
 _FEW_ROWS = 30
 """A table of fewer rows has none to spare, so by default none is held out."""
-
-
-def _arguments(setup: Setup) -> dict[str, Any]:
-    given = structs.asdict(setup)
-    return {**given.pop("settings"), **given}
 
 
 def _key_of(opened: object, wanted: Mapping[str, Any]) -> str:
@@ -157,6 +153,10 @@ class Desk(Session):
         if self.model is not None:
             task = "classification" if len(self.model.classes) else "regression"
             known, ask = {"target": self.model.schema.target.name, "task": task, **known}, False
+            if source.path:
+                source = structs.replace(
+                    source, reading=recalled(self.model.about, source.reading)[0]
+                )
         elif source.example in EXAMPLES:
             known.setdefault("target", EXAMPLES[source.example].target)
         table = Table(source, known.get("kinds"))
@@ -192,7 +192,7 @@ class Desk(Session):
             return
         self._key = _key_of((contents(saved), source) if saved else source, wanted)
         for file, about in () if fresh else self.shelf.saved(self._key.partition("-")[0]):
-            had, same_command = _arguments(about.setup), file.stem.startswith(self._key)
+            had, same_command = about.setup.arguments(), file.stem.startswith(self._key)
             if same_command or all(had.get(name) == value for name, value in plain(wanted).items()):
                 try:
                     self.resume(file, source if source and source.reading else None)
@@ -203,6 +203,8 @@ class Desk(Session):
         notice = self.notice
         if saved is not None:
             self.take_json(saved, source)
+            if self.builder is not None:
+                warn_unused("saved work, which has its own", {flag_of(n): True for n in wanted})
         if source is not None and self.builder is None:
             self.take_table(source, wanted, ask=False)
         self.notice = self.notice or notice
@@ -277,22 +279,16 @@ def begin(desk: Desk, setup: Setup) -> None:
     if desk.table is None:
         raise TreewrightError("There is no table to set up. Open one first.")
     old, classify = desk.builder, setup.task == "classification"
-    if old is None or (old._pool.setup.target, old._pool.classify) != (setup.target, classify):
-        desk.begin(desk.table, (desk.wanted if old is None else {}) | _arguments(setup), None)
-        return
-    was, schema = old._pool.setup, old.tree.schema
-    for name in {*setup.drop, setup.weight} & {schema.names[c] for c in old.tree.nodes.columns}:
-        raise SettingError(f"The tree tests {name!r}. Go back and prune those splits first.")
-    if (setup.holdout, setup.test) != (was.holdout, was.test):
-        start = old.tree if old.tree.n_nodes > 1 or old.tree.nodes.remarks or old.banned else None
-        desk.begin(
-            desk.table, _arguments(was) | _arguments(setup) | {"positive": old.positive}, start
-        )
-        return
-    # As for a changed table: the history stays, and each step is recounted.
-    work = workfile.decode(old._to_bytes(), "the work")
-    work.setup, work.digest = structs.replace(setup, settings=was.settings | setup.settings), ""
-    desk.adopt(Builder._restored(work, old._pool.table.source, "the work")[0], desk._autosave)
+    if old is None:
+        desk.begin(desk.table, desk.wanted | setup.arguments(), None)
+    elif (old._pool.setup.target, old._pool.classify) != (setup.target, classify):
+        # The command that began the old work should not resume this.
+        desk._key = f"{desk._key.partition('-')[0]}-{key_for(setup)[:4]}"
+        desk.begin(desk.table, setup.arguments(), None)
+    else:
+        builder, notice = with_setup(old, setup)
+        whole = len(builder._steps) == len(old._steps)  # or else the old history is kept too
+        desk.adopt(builder, desk._autosave if whole else None, notice)
 
 
 @COMMANDS.changes
@@ -311,7 +307,7 @@ def reread(desk: Desk, options: dict[str, str]) -> None:
 def set_up(desk: Desk, again: bool) -> None:
     """Show the setup of the present work, or leave the setup as it was."""
     if again:
-        desk.table, desk.wanted = desk.work._pool.table, _arguments(desk.work._pool.setup)
+        desk.table, desk.wanted = desk.work._pool.table, desk.work._pool.setup.arguments()
         desk.wanted["task"] = "classification" if desk.work._pool.classify else "regression"
     else:
         desk.table = None

@@ -66,7 +66,9 @@ def download(
     """Return a file for the browser to save, in base 64."""
     builder, tree = session.builder, session.tree
     stem = Path(builder._pool.table.source.name).stem if builder else "tree"
-    source = tree.unspread() if unspread else builder or tree
+    tree = tree.unspread() if unspread else tree
+    source = tree if unspread else builder or tree
+    choice = None if unspread and choice and choice.kind == "leaves" else choice
     options = {"dialect": dialect, "table": stem} if what == "sql" else {}
     files: dict[str, tuple[str, Callable[[], str | bytes]]] = {
         "work": (".work.json", lambda: Builder._to_bytes(session.work)),
@@ -77,7 +79,7 @@ def download(
             ".rules.txt",
             lambda: f"{_listed(session, choice) if choice else tree.rules()}\n",
         ),
-        "report": (".report.html", (builder or tree).report),
+        "report": (".report.html", source.report),
     }
     suffix, make = files.get(what) or (
         FORMATS[what].suffix if what in FORMATS else "",

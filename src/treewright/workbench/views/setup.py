@@ -19,8 +19,7 @@ def _column(table: Table, name: str) -> dict[str, Any]:
     if isinstance(raw, Numbers):
         kind: str = raw.kind
     else:
-        true_or_false = all(isinstance(label, bool) for label in raw.labels)
-        kind = "ordered" if raw.ordered else "boolean" if true_or_false else "nominal"
+        kind = "ordered" if raw.ordered else "boolean" if raw.are_truths else "nominal"
         levels = [level_of(label) for label in raw.labels]
         levels = levels if raw.declared else sorted(levels)
     first = dict.fromkeys(table.cells(name, np.flatnonzero(~blank[:10_000])[:50]))

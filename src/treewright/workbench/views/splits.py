@@ -51,6 +51,4 @@ def preview(moment: Moment, at: Address, wish: Wish, positive: int | None) -> di
     """Return what a split would give, without making it."""
     result = granted(moment, at, wish)
     own = choices.sacrifice(moment, at, result, wish.settings)
-    shown = _shown(moment, result, own.criterion, positive) | {"sacrifice": own._asdict()}
-    shown["blank"] = result.split.blank_branch
-    return shown
+    return _shown(moment, result, own.criterion, positive) | {"sacrifice": own._asdict()}

@@ -1,5 +1,6 @@
 """How kernels are compiled and cached."""
 
+import gc
 import hashlib
 import logging
 from collections.abc import Callable
@@ -61,15 +62,22 @@ def inline(function: F) -> F:
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    """Explains the wait, once, when a kernel is not in the cache."""
+    """Explains the wait, once, when a kernel is not in the cache, and shortens it.
 
-    announced = False
+    Compiling makes so many objects that Python would spend a tenth of the time searching them.
+    """
+
+    announced = paused = False
     underway = 0
 
     def on_start(self, started: Any) -> None:
         self.underway += 1
         module = started.data["dispatcher"].py_func.__module__ or ""
-        if not self.announced and module.startswith(__package__):
+        if not module.startswith(__package__):
+            return
+        self.paused |= gc.isenabled()
+        gc.disable()
+        if not self.announced:
             self.announced = True
             logging.getLogger("treewright").warning(
                 "Treewright is compiling code for this machine. This takes some seconds, once."
@@ -77,6 +85,9 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
     def on_end(self, ended: Any) -> None:
         self.underway -= 1
+        if self.paused and not self.underway:
+            self.paused = False
+            gc.enable()
 
 
 _announcer = _Announcer()

@@ -104,8 +104,7 @@ def test_the_bootstrap_mixes_in_the_training_score():
 def test_noise_scores_as_chance(method, settings):
     design = {"folds": 4} if method == "cv" else {"method": method}
     results = [
-        tw.evaluate(tw.TreeClassifier(**settings), *noise(500, seed), **design)
-        for seed in range(4)
+        tw.evaluate(tw.TreeClassifier(**settings), *noise(500, seed), **design) for seed in range(4)
     ]
     assert np.mean([r.accuracy for r in results]) == pytest.approx(0.5, abs=0.04)
     assert np.mean([r.auc for r in results]) == pytest.approx(0.5, abs=0.04)

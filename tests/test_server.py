@@ -258,3 +258,13 @@ def test_every_download_is_of_the_unspread_tree():
     reply = call(Session(handing.COMMANDS, b), "download", what="model", unspread=True)
     content = base64.b64decode(reply["result"]["content"])
     assert tw.Tree.from_json(content.decode()) == b.tree.unspread() != b.tree
+
+
+def test_a_stray_cell_in_a_dropped_column_stops_nothing(tmp_path):
+    rows = "".join(f"{i},{i}.5,{'ab'[i > 20]}\n" for i in range(40))
+    (file := tmp_path / "t.csv").write_text(f"x,odd,y\n{rows}40,oops,b\n")
+    for leaves in (1, 2):  # the second time, the work is resumed
+        desk = Desk()
+        desk.open(None, Source(str(file)), {"target": "y", "drop": ["odd"]}, fresh=False)
+        assert (desk.work.tree.schema.names, desk.work.tree.n_leaves) == (["x"], leaves)
+        desk.work.split("x")

@@ -13,7 +13,15 @@ from treewright.building.pool import Setup
 from treewright.building.setting_up import with_setup
 from treewright.building.table import Source, Table
 from treewright.data.examples import EXAMPLES
-from treewright.errors import FileError, SettingError, TreewrightError, not_among, warn, warn_unused
+from treewright.errors import (
+    DataError,
+    FileError,
+    SettingError,
+    TreewrightError,
+    not_among,
+    warn,
+    warn_unused,
+)
 from treewright.files import contents
 from treewright.model.file import WORK_FORMAT, format_of, is_saved
 from treewright.reading.options import OPTIONS, recalled
@@ -159,7 +167,13 @@ class Desk(Session):
                 )
         elif source.example in EXAMPLES:
             known.setdefault("target", EXAMPLES[source.example].target)
-        table = Table(source, known.get("kinds"))
+        try:
+            table = Table(source, known.get("kinds"))
+        except DataError:  # perhaps for a stray cell in a column that is left out anyway
+            if not known.get("drop"):
+                raise
+            reading = with_text(source.reading, None, known["drop"])
+            table = Table(structs.replace(source, reading=reading), known.get("kinds"))
         if "target" in known and not ask:
             self.begin(table, known, self.model)
         else:

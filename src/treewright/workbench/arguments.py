@@ -1,5 +1,6 @@
 """What a page sends, in the terms of the builder."""
 
+from dataclasses import Field
 from typing import Annotated, Any, TypeAlias
 
 from msgspec import Meta, structs
@@ -58,3 +59,14 @@ def before_picking(session: Session) -> int:
     step = builder._steps[builder._position]
     picked = step.edit == "prune" and step.arguments.keys() == {"method", "ccp_alpha"}
     return builder._position - (picked and not builder._steps[builder._position - 1].stale)
+
+
+def form_field(declared: Field[Any], value: Any = None) -> dict[str, Any]:
+    """Describe a setting, or an option of the reader, for a form."""
+    about = declared.metadata
+    return {
+        "name": declared.name,
+        "meaning": about["meaning"],
+        "choices": about["allowed"].choices,
+        "value": value,
+    }

@@ -29,6 +29,7 @@ from treewright.reading.read import with_text
 from treewright.settings.declaring import flag_of, read_setting
 from treewright.tree import Tree, load_tree
 from treewright.workbench import commands
+from treewright.workbench.arguments import form_field
 from treewright.workbench.session import Commands, Session
 from treewright.workbench.shelf import Autosave, Shelf, key_for
 from treewright.workbench.views.setup import overview
@@ -86,18 +87,9 @@ class Desk(Session):
             name: ",".join(own) if isinstance(own, list) else str(own)
             for name, own in source.reading.items()
         }
-        fields = [
-            {
-                "name": name,
-                "meaning": own.metadata["meaning"],
-                "choices": own.metadata["allowed"].choices,
-                "value": None,
-            }
-            for name, own in OPTIONS.items()
-        ]
         error = self.unread and self.unread[1].replace(source.path, source.name)
         return {
-            "fields": fields,
+            "fields": list(map(form_field, OPTIONS.values())),
             "values": values,
             "error": error,
             "notes": self.table.notes if self.table else [],

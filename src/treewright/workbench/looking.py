@@ -22,6 +22,7 @@ from treewright.workbench.arguments import (
     Typed,
     address_at,
     before_picking,
+    form_field,
     node_at,
     settings_typed,
     wish_as_given,
@@ -43,12 +44,7 @@ _MOST_SEGMENTS = 1000
 def _form(moment: Moment) -> list[dict[str, Any]]:
     """Describe the settings that one step may choose."""
     return [
-        {
-            "name": field.name,
-            "meaning": field.metadata["meaning"],
-            "choices": field.metadata["allowed"].choices,
-            "value": moment.pool.setup.settings.get(field.name, field.default),
-        }
+        form_field(field, moment.pool.setup.settings.get(field.name, field.default))
         for field in fields(moment.pool.settings)
         if field.name not in (*OF_THE_ROWS, "n_jobs")
     ]

@@ -183,6 +183,9 @@ def test_the_scale_of_weights_leaves_the_intervals_alone():
     ends = tw.Tree.from_json(heavy.to_json()).segments().select("rate_low", "rate_high").to_numpy()
     assert ends == pytest.approx(light.segments().select("rate_low", "rate_high").to_numpy(), 1e-5)
     assert np.ptp(ends, axis=1).min() > 0.05
+    batches = tw.IncrementalTreeClassifier(max_depth=2).fit(X, Y, weights * 1000)
+    ruled = heavy.rules().prune(X, Y).to_tree(X, Y, weights * 1000)
+    assert batches.tree_._unit == ruled._unit == heavy._unit
     with pytest.warns(tw.TreewrightWarning, match="weighted, and these are not"):
         heavy.drift(X)
     assert (

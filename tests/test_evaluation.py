@@ -231,3 +231,18 @@ def test_trees_that_know_other_classes_share_the_class_of_interest():
     trees = [tw.TreeClassifier().fit(own[:, :4], own["species"]).tree_ for own in (iris, iris[50:])]
     result = tw.evaluate(trees, iris[:, :4], iris["species"], positive="virginica")
     assert [own.positive for own in result.models] == ["virginica"] * 2
+
+
+@pytest.mark.parametrize("times", [1, 50])
+def test_a_summary_table_scores_as_its_cases_do(times):
+    cases = tw.example("credit").select("checking_status", "housing", "class")
+    table = cases.group_by(cases.columns, maintain_order=True).len()
+    given = table[:, :2], table["class"], table["len"] * times
+    result = tw.evaluate(tw.TreeClassifier(), *given[:2], sample_weight=given[2])
+    assert (result.rows, result.accuracy) == (len(table), pytest.approx(0.71, abs=0.015))
+    assert tw.TreeClassifier(algorithm="cart").fit(*given).tree_.n_leaves > 2
+    for class_weight in (None, "balanced"):
+        forest = tw.ForestClassifier(n_estimators=20, oob_score=True, class_weight=class_weight)
+        assert forest.fit(*given).oob_score_ > 0.65
+    with pytest.warns(tw.TreewrightWarning, match="only whole rows"):
+        tw.Builder(table, "class", weight="len")

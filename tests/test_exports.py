@@ -375,5 +375,6 @@ def test_codes_that_are_one_number_stay_apart(agrees):
 def test_sqlite_reads_numbers_as_an_import_leaves_them():
     table = pl.DataFrame({"x": [9.0, 99.0, 140.0, 1000.0, None] * 4})
     tree = plain().fit(table, list("abcdb") * 4).tree_
-    text = table.cast(pl.String).fill_null("")
-    assert runtimes.in_sqlite(tree, text)["leaf"].to_list() == tree.apply(table).tolist()
+    for blank in ("", "NA"):
+        text = table.cast(pl.String).fill_null(blank)
+        assert runtimes.in_sqlite(tree, text)["leaf"].to_list() == tree.apply(table).tolist()

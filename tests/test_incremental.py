@@ -5,6 +5,7 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from tables import random_table
@@ -180,3 +181,29 @@ def test_truths_and_whole_classes_keep_their_types():
         model.partial_fit({"x": [1]}, [0.5])
     with pytest.raises(tw.DataError, match="Earlier rows had 'x'"):
         model.partial_fit({"z": [1]}, [0])
+
+
+@pytest.mark.parametrize("odd", ["blank text", "shares", "new level"])
+def test_a_small_batch_is_read_as_the_whole_table_would_be(odd):
+    rng = np.random.default_rng(0)
+    x, y, weights, settings = (
+        rng.integers(-3, 3, 6030),
+        rng.integers(2, size=6030),
+        np.ones(6030),
+        {},
+    )
+    table = first = pd.DataFrame({"x": x})
+    y = np.where(rng.random(6030) < 0.8, x % 2, y)
+    if odd == "blank text":
+        table = first = pd.DataFrame({"x": [*map(str, x[:6000]), *[None] * 30]})
+        settings = {"kinds": {"x": "numeric"}}
+    elif odd == "shares":
+        weights[:6000] = 0.5
+    else:
+        x[:6000][x[:6000] == 0] = 1
+        table = pd.DataFrame({"x": pd.Categorical(x, ordered=True)})
+        first = pd.DataFrame({"x": pd.Categorical(x[:6000], ordered=True)})
+    model = tw.IncrementalTreeClassifier(**settings)
+    model.partial_fit(first[:6000], y[:6000], sample_weight=weights[:6000])
+    model.partial_fit(table[6000:], y[6000:], sample_weight=weights[6000:])
+    assert model.tree_ == tw.IncrementalTreeClassifier(**settings).fit(table, y, weights).tree_

@@ -359,3 +359,37 @@ def test_a_crowd_of_equal_rows_is_many_cases(rows, rate):
     assert forest.predict_proba(X[:1])[0, 1] == pytest.approx(rate, abs=0.03)
     sets = tw.Builder(np.column_stack([X, y]), "x4").sets
     assert (sets == "holdout").mean() == pytest.approx(0.3, abs=0.001)
+
+
+def test_minimums_hold_for_real_rows_under_costs():
+    credit, costs = tw.example("credit"), {"bad": {"good": 10}}
+    X, y = credit.drop("class"), credit["class"]
+    model = tw.TreeClassifier(algorithm="c45", splits="binary", min_samples_leaf=30, costs=costs)
+    assert model.fit(X, y).tree_.nodes.stats[:, 0].min() >= 30
+    model = tw.TreeClassifier(algorithm="cart", pruning="none", min_samples_split=100, costs=costs)
+    nodes = model.fit(X, y).tree_.nodes
+    assert nodes.stats[~nodes.is_leaf, 0].min() >= 100
+
+
+@pytest.mark.parametrize("kind", ["RuleClassifier", "FuzzyTreeClassifier", "ForestClassifier"])
+def test_what_only_one_tree_can_promise_is_refused(kind):
+    b = tw.Builder(credit := tw.example("credit"), "class")
+    b.decide("bad", at=b.split("age", cuts=[25])[0])
+    for settings in [{"start": b.tree}, {"monotonic_cst": {"age": 1}}][
+        : 1 + ("Forest" not in kind)
+    ]:
+        with pytest.raises(tw.SettingError, match=next(iter(settings))):
+            getattr(tw, kind)(**settings).fit(credit.drop("class"), credit["class"])
+
+
+def test_monotone_columns_in_a_series_go_by_name():
+    model = tw.TreeRegressor(monotonic_cst=pd.Series({"b": -1, "a": 1}))
+    tree = model.fit({"a": [1, 2, 3], "b": [3, 1, 2]}, [1, 2, 3]).tree_
+    assert tree.schema.directions.tolist() == [1, -1]
+
+
+def test_a_forests_sums_use_only_drawn_columns():
+    X = np.random.default_rng(0).normal(size=(300, 6))
+    forest = tw.ForestClassifier(n_estimators=30, max_depth=1, max_features=2, splits="linear")
+    trees = forest.fit(X, X[:, 0] > X[:, 1]).ensemble_
+    assert len({tuple(tree.nodes.columns) for tree in trees}) > 5

@@ -350,3 +350,10 @@ def test_a_decimal_comma_leaves_a_workbooks_stored_numbers_alone(tmp_path):
     assert tw.read_table(tmp_path / "t.xlsx", decimal=",").rows() == [
         (own, own) for own in table["stored"]
     ]
+
+
+def test_an_open_ended_time_beyond_the_year_9999(tmp_path):
+    (file := tmp_path / "t.csv").write_text(
+        "a,b\n9999-12-31T23:59:59-05:00,1\n2020-01-01T00:00:00Z,2\n"
+    )
+    assert tw.read_table(file)["a"].dt.year().to_list() == [10_000, 2020]

@@ -258,6 +258,8 @@ def test_every_download_is_of_the_unspread_tree():
     reply = call(Session(handing.COMMANDS, b), "download", what="model", unspread=True)
     content = base64.b64decode(reply["result"]["content"])
     assert tw.Tree.from_json(content.decode()) == b.tree.unspread() != b.tree
+    reply = call(Session(handing.COMMANDS, b), "download", what="csv", unspread=True)
+    assert b"holdout_rate" in base64.b64decode(reply["result"]["content"])
 
 
 def test_a_stray_cell_in_a_dropped_column_stops_nothing(tmp_path):
@@ -268,3 +270,29 @@ def test_a_stray_cell_in_a_dropped_column_stops_nothing(tmp_path):
         desk.open(None, Source(str(file)), {"target": "y", "drop": ["odd"]}, fresh=False)
         assert (desk.work.tree.schema.names, desk.work.tree.n_leaves) == (["x"], leaves)
         desk.work.split("x")
+
+
+def test_a_ban_and_the_sets_outlast_a_trial_of_other_columns(tmp_path):
+    table = tw.example("credit").with_columns(on=pl.int_range(1000) % 2, zip=pl.int_range(1000) % 5)
+    table.write_csv(file := tmp_path / "t.csv")
+    desk = Desk()
+    desk.open(None, Source(str(file)), {"target": "class", "test": 0.2}, fresh=False)
+    desk.work.ban("age")
+    desk.work.split("zip")
+    desk.work.split("duration")
+    desk.work.open_test()
+    sets = desk.work.sets
+    set_up_anew(desk, weight="on", drop=["age"]).ban("job")
+    set_up_anew(desk, weight="on")
+    b = set_up_anew(desk, settings={"kinds": {"zip": "nominal"}})
+    assert (b.sets.equals(sets), b.banned) == (True, ("job", "age"))
+    b.jump(0)
+    assert b.caveats == ["The test score may be too good: 4 edits came after it."]
+
+
+def test_a_model_settles_the_doubt_in_its_own_file(tmp_path):
+    (file := tmp_path / "t.csv").write_text("x,y\n" + '"1,500",a\n"2,500",b\n' * 20)
+    assert run(["fit", str(file), "-t", "y", "--decimal", ",", "-o", str(tmp_path / "m.json")]) == 0
+    desk = Desk()
+    desk.open(tmp_path / "m.json", Source(str(file)), {}, fresh=False)
+    assert desk.work.performance()["accuracy"].to_list() == [1, 1]

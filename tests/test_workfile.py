@@ -156,6 +156,21 @@ def test_a_given_file_is_read_as_the_works_own_was(tmp_path):
     b.split("age", cuts=[25], blank=1)
     b.save(tmp_path / "w.json")
     assert tw.Builder.load(tmp_path / "w.json", file).tree == b.tree
+    b = tw.Builder(Source(str(file), reading={"blanks": ["-999"], "footer_rows": 3}), "class")
+    b.save(tmp_path / "w.json")
+    with pytest.warns(tw.TreewrightWarning, match="has changed"):
+        b = tw.Builder.load(tmp_path / "w.json", file.rename(tmp_path / "other.txt"))
+    assert (len(b.sets), b._pool.table.source.reading) == (1000, {"blanks": ["-999"]})
+
+
+@pytest.mark.filterwarnings("ignore::treewright.TreewrightWarning")
+def test_rows_that_lose_their_target_for_a_time_keep_their_sets(tmp_path):
+    b = tw.Builder(CREDIT, "class", test=0.2)
+    sets = b.sets
+    for table in (CREDIT.with_columns(CREDIT["class"].clone().scatter(range(300), None)), CREDIT):
+        b.save(tmp_path / "w.json")
+        b = tw.Builder.load(tmp_path / "w.json", table)
+    assert b.sets.equals(sets)
 
 
 def test_a_script_keeps_a_setting_of_none():

@@ -12,7 +12,6 @@ import polars as pl
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode, encode_like, require_known
-from treewright.data.folds import in_standard_form
 from treewright.data.frames import column_of, frame_of
 from treewright.data.match import match
 from treewright.data.target import classifies
@@ -24,7 +23,8 @@ from treewright.files import PathLike, contents, text_of, written
 from treewright.kernels.matrix import Matrix
 from treewright.learn.predict import route
 from treewright.learn.recount import recount, root_stats
-from treewright.learn.weights import with_class_weights
+from treewright.learn.weights import as_cases, evidence_unit, with_class_weights
+from treewright.model.file import noted_unit
 from treewright.model.nodes import MEAN
 from treewright.parallel import thread_count
 from treewright.rules import wording
@@ -33,7 +33,7 @@ from treewright.rules.rule import CONFLICTS, Firing, Rule, Tester, counted_on, l
 from treewright.rules.simplify import simplified
 from treewright.rules.to_tree import outline_of
 from treewright.schema import Schema
-from treewright.settings import ClassSettings, RuleSettings, Settings, check_one
+from treewright.settings import ClassSettings, RuleSettings, Settings, check_one, refuse_promises
 from treewright.settings.declaring import one_of, require
 from treewright.settings.ensembles import plain_settings
 from treewright.tree import Tree
@@ -185,7 +185,8 @@ class Rules(Sequence[str]):
         """
         if self._tree is not None:
             return self._tree
-        return self._as_tree(self._rows(X, y, sample_weight))
+        rows = self._rows(X, y, sample_weight)
+        return self._as_tree(rows)._noting(noted_unit(evidence_unit(rows, rows)))
 
     def _as_other(self) -> Other:
         def answer(matrix: Matrix, rows: Array) -> tuple[Array, Array]:
@@ -362,9 +363,10 @@ def read_rules(path: PathLike) -> str:
 
 def learn_rules(data: Dataset, settings: RuleSettings) -> tuple[Tree, Rules]:
     """Return a tree, and the rules that are pruned from it."""
+    refuse_promises(settings, "pruned rules", monotone=False)
     own = plain_settings(settings)
     if len(data) > _MOST_LEAVES and own.algorithm != "auto":
         own.max_leaf_nodes = own.max_leaf_nodes or _MOST_LEAVES
     tree = Tree._learned(data, own)
-    rows, seed = with_class_weights(in_standard_form(data)), own.random_state or 0
+    rows, seed = as_cases(data), own.random_state or 0
     return tree, tree.rules()._pruned(rows, settings.conflicts, settings.confidence, seed)

@@ -64,10 +64,10 @@ class Tree(Fitted["Arrivals"]):
         return tree
 
     @staticmethod
-    def _learned(data: "Dataset", settings: Settings) -> "Tree":
+    def _learned(data: "Dataset", settings: Settings, grown: Nodes | None = None) -> "Tree":
         from treewright.learn.fit import fit_and_advise
 
-        nodes, proof = fit_and_advise(data, settings)
+        nodes, proof = fit_and_advise(data, settings, grown)
         return Tree._of_settings(nodes, data.schema, settings, proof)._counted_on(data)
 
     def _counted_on(self, data: "Dataset") -> "Tree":

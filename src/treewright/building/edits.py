@@ -13,10 +13,11 @@ from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING, UNUSED
 from treewright.building.state import Moment, State
 from treewright.classes import class_position
 from treewright.data.dataset import Dataset
+from treewright.data.folds import counts_cases
 from treewright.data.inherit import with_levels_of
 from treewright.data.target import encode_costs
 from treewright.data.whole import needs_all_rows
-from treewright.errors import SettingError, not_among
+from treewright.errors import SettingError, not_among, warn
 from treewright.learn.assemble import cut_back
 from treewright.learn.fit import fit
 from treewright.learn.monotone import monotone
@@ -86,8 +87,7 @@ def recounted(pool: Pool, state: State) -> State:
         data.schema, ()
     )  # a cell that cannot be read is refused now, not at the next look
     nodes = monotone(nodes, data.classify, data.schema.directions)
-    banned = tuple(name for name in state.banned if name in data.schema.positions)
-    return replace(state, tree=Tree(nodes, data.schema), banned=banned)
+    return replace(state, tree=Tree(nodes, data.schema))
 
 
 def _heirs(old: Nodes, new: Split, rows: Dataset) -> dict[int, int]:
@@ -302,7 +302,8 @@ def ban(moment: Moment, columns: Sequence[str], banned: bool) -> State:
             raise SettingError(not_among("column", name, names))
     was = moment.state.banned
     now = tuple(name for name in names if (banned if name in columns else name in was))
-    return replace(moment.state, banned=now)
+    away = (name for name in was if name not in moment.schema.positions)  # they may come back
+    return replace(moment.state, banned=(*now, *away))
 
 
 def set_costs(moment: Moment, costs: Any) -> State:
@@ -331,6 +332,11 @@ def first_state(pool: Pool, start: Tree | None) -> State:
     """Return the state in which work begins: one leaf, or the splits of a given tree."""
     roles = pool.first_roles().tobytes()
     schema = pool.training(roles).schema
+    if (pool.setup.holdout or pool.setup.test) and counts_cases(pool.training(roles)):
+        warn(
+            "Each row counts many cases, and only whole rows can be held out, so those scores will "
+            "be too poor. Hold out none, and score with `evaluate`, which holds out cases."
+        )
     tree = Tree(Outline([None], [0]).nodes(schema), schema)
     if start is not None:
         if bool(start.schema.target.classes) != pool.classify:

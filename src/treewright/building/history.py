@@ -106,7 +106,8 @@ def script(source: Source, setup: Setup, steps: Sequence[Step]) -> str:
     else:
         roles = np.frombuffer(state.roles, np.uint8)
         arguments |= {"holdout": (roles == HOLDOUT).nonzero()[0].tolist()}
-        arguments |= {"test": (roles == TEST).nonzero()[0].tolist(), "banned": list(state.banned)}
+        arguments |= {"test": (roles == TEST).nonzero()[0].tolist()}
+        arguments |= {"banned": [name for name in state.banned if name in state.tree.schema.names]}
         arguments.pop("costs", None)
         lines.append(
             f"start = tw.Tree.from_json({' '.join(state.tree.to_json().split(chr(10)))!r})"

@@ -80,6 +80,11 @@ class Table:
         )
         self._raws = dict(zip(self.names, raws, strict=True))
 
+    def with_kinds(self, kinds: Mapping[str, Any] | None) -> "Table":
+        """Return the table, read again if some kinds need other columns as text."""
+        same = with_text(self.source.reading, kinds) == self.options
+        return self if same else Table(self.source, kinds)
+
     def __getitem__(self, name: str) -> Raw:
         if not isinstance(name, str) or name not in self._raws:
             raise DataError(not_among("column", name, self.names))

@@ -1,8 +1,10 @@
 """A builder's steps, and moving back and forth among them."""
 
 import threading
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy
+from dataclasses import replace
+from typing import Any, Self
 
 import polars as pl
 
@@ -42,6 +44,17 @@ class Timeline:
         self._position, self._moment = position, Moment(self._pool, step.state)
         self._changed()
 
+    def _count_edit(self, edits: Iterable[str]) -> None:
+        """Count a move across some edits against an opened test set. Notes change no score."""
+        if self._edits_since_test is not None and set(edits) - {"note"}:
+            self._edits_since_test += 1
+
+    def _unspread(self) -> Self:
+        """Return a copy to export from, whose tree sends each blank down one branch."""
+        twin, state = copy(self), self._moment.state
+        twin._moment = Moment(self._pool, replace(state, tree=state.tree.unspread()))
+        return twin
+
     def _take(self, state: State, summary: str, edit: str, arguments: Mapping[str, Any]) -> None:
         # A setting of None undoes the builder's own, so it is not the same as none.
         given = {
@@ -49,8 +62,7 @@ class Timeline:
         }
         given = {name: value for name, value in given.items() if (name, value) != ("at", ())}
         self._steps = [*self._steps[: self._position + 1], Step(state, summary, edit, plain(given))]
-        if self._edits_since_test is not None and edit != "note":
-            self._edits_since_test += 1
+        self._count_edit([edit])
         self._go(self._position + 1)
 
     def jump(self, step: int) -> None:
@@ -59,6 +71,8 @@ class Timeline:
         with self._lock:
             if step >= len(self._steps):
                 raise SettingError(f"There is no step {step}. The last is {len(self._steps) - 1}.")
+            low, high = sorted((self._position, int(step)))
+            self._count_edit(own.edit for own in self._steps[low + 1 : high + 1])
             self._go(int(step))
 
     def undo(self) -> None:

@@ -11,11 +11,11 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
-from treewright.arrays import Array
+from treewright.arrays import Array, places_in
 from treewright.building.edits import UNRECOGNISED, warned
 from treewright.building.history import EDITS, Step
 from treewright.building.pool import Pool, Setup
-from treewright.building.roles import ROLES
+from treewright.building.roles import ROLES, UNUSED
 from treewright.building.state import State
 from treewright.building.table import Source
 from treewright.building.tracing import carried_over, counterparts
@@ -23,6 +23,7 @@ from treewright.errors import FileError
 from treewright.model.file import WORK_FORMAT as FORMAT
 from treewright.model.file import check_header
 from treewright.model.outline import expect
+from treewright.reading.options import LASTING
 from treewright.schema import Label, Schema
 from treewright.tree import Tree
 
@@ -62,7 +63,7 @@ class Work(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True)
     hashes: bytes
     gone_hashes: bytes = b""
     gone_roles: bytes = b""
-    """Rows that the table once had, so that they get their sets back if they return."""
+    """Rows that were once in use, so that they get their sets back if they return."""
 
 
 class Extras(NamedTuple):
@@ -154,13 +155,22 @@ def source_of(work: Work, file: Path) -> Source:
 
 
 def read_as_before(work: Work, table: Any) -> Any:
-    """Give a file the options that the work's own was read with, if it is of the same type."""
+    """Give a file the work's options that say what cells mean; all, if its name is the same."""
     if isinstance(table, str | os.PathLike):
         table = Source(str(Path(table).absolute()))
     if not (isinstance(table, Source) and table.path and work.source.path):
         return table
-    alike = Path(table.path).suffix.lower() == Path(work.source.path).suffix.lower()
-    return Source(table.path, reading=work.source.reading | table.reading) if alike else table
+    same, earlier = table.name == work.source.name, work.source.reading
+    kept = {name: own for name, own in earlier.items() if same or name in (*LASTING, "text")}
+    return Source(table.path, reading=kept | table.reading)
+
+
+def rehash(work: Work, hashes: bytes) -> None:
+    """Give the work's rows the hashes that they have when their columns are read another way."""
+    old, new, gone = (np.frombuffer(own, "<u4") for own in (work.hashes, hashes, work.gone_hashes))
+    gone, present = gone.copy(), np.isin(gone, old)
+    gone[present] = new[places_in(old, gone[present])]
+    work.hashes, work.gone_hashes = hashes, gone.tobytes()
 
 
 def _unpacked(packed: bytes) -> bytes:
@@ -182,9 +192,12 @@ def _on_the_rows(tree: Tree, pool: Pool, roles: bytes) -> Tree | None:
     return Tree(tree.nodes, Schema(target, columns, now.named)) if fits else None
 
 
-def _trace(work: Work, pool: Pool) -> tuple[Array, bool]:
+def _trace(work: Work, pool: Pool, roles: bytes) -> tuple[Array, bool]:
     """Return where each row was among the old and the former rows, and whether few are known."""
-    table, before = pool.table, np.frombuffer(work.hashes + work.gone_hashes, "<u4")
+    table, before = pool.table, np.frombuffer(work.hashes + work.gone_hashes, "<u4").copy()
+    # A row that lost its target or weight left its set among the former rows, to match there.
+    idle = np.flatnonzero(np.frombuffer(roles[: len(work.hashes) // 4], np.uint8) == UNUSED)
+    before[idle[np.isin(before[idle], np.frombuffer(work.gone_hashes, "<u4"))]] ^= 0xFFFFFFFF
     # Without one of its old columns no row can match, so all are known by their places.
     after = table.hashes([column for column in work.columns if column in table.names])
     known = np.isin(after, before).sum()
@@ -194,9 +207,10 @@ def _trace(work: Work, pool: Pool) -> tuple[Array, bool]:
 def steps_of(work: Work, pool: Pool, name: str) -> tuple[list[Step], str]:
     """Return the steps on a table, and what to say if that table has changed since."""
     changed, steps, roles = pool.table.fingerprint[1] != work.digest, [], b""
-    places, lost = _trace(work, pool) if changed else (None, False)
-    pool.gone = work.gone_hashes, work.gone_roles
+    pool.gone, usable = (work.gone_hashes, work.gone_roles), pool.usable.pieces.rows
     try:
+        first = _unpacked(work.steps[0].roles or b"")
+        places, lost = _trace(work, pool, first) if changed else (None, False)
         for position, stored in enumerate(work.steps):
             if stored.roles is not None:
                 roles = _unpacked(stored.roles)
@@ -206,11 +220,10 @@ def steps_of(work: Work, pool: Pool, name: str) -> tuple[list[Step], str]:
                 )
                 expect(fits and codes.min() == 0 and codes.max() < len(ROLES), "the sets are wrong")
                 if places is not None:
-                    roles = carried_over(
-                        codes, places, pool.usable.pieces.rows, pool.seed
-                    ).tobytes()
+                    roles = carried_over(codes, places, usable, pool.seed).tobytes()
             if places is not None and position == work.position:
-                gone = ~np.isin(np.arange(len(codes)), places) & (work.columns == pool.table.names)
+                gone = ~np.isin(np.arange(len(codes)), places[usable]) & (codes != UNUSED)
+                gone &= work.columns == pool.table.names
                 hashes = np.frombuffer(work.hashes + work.gone_hashes, "<u4")
                 pool.gone = hashes[gone].tobytes(), codes[gone].tobytes()
             tree = Tree.from_json(_unpacked(stored.tree).decode())

@@ -156,9 +156,9 @@ def export(
     blanks = recalled(found.about, {})[0].get("blanks")
     if blanks and form.lower() in ("sql", "python", "pmml", "onnx"):
         warn(f"In training, {listing(blanks)} stood for a blank. Make it one before you score.")
-    deliver(
-        (found.unspread() if unspread else builder or found).export(form, None, **options), output
-    )
+    if unspread:
+        builder, found = builder and builder._unspread(), found.unspread()
+    deliver((builder or found).export(form, None, **options), output)
 
 
 @app.command()

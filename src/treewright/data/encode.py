@@ -118,6 +118,8 @@ def _with_directions(
     columns: tuple[Column, ...], given: Mapping[str, int] | Sequence[int], target: Target
 ) -> tuple[Column, ...]:
     names = [column.name for column in columns]
+    if hasattr(given, "to_dict") and all(isinstance(own, str) for own in given.to_dict()):
+        given = given.to_dict()  # a pandas Series by name
     if isinstance(given, Mapping):
         for name in given:
             if name not in names:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treewright.arrays import Array
+from treewright.arrays import Array, ranges
 from treewright.data.copies import coincide_by_chance, copies_in, crowds, equal_rows
 from treewright.data.dataset import Dataset
 
@@ -111,8 +111,23 @@ def in_standard_form(data: Dataset) -> Dataset:
     merged, kept = _merged(data, firsts)
     counts = merged.pieces.weight
     apart = is_summary(merged) | crowds(counts, conflicting[kept])
-    sizes = np.where(apart, counts, 1)
-    if sizes.sum() > min(_MOST_ROWS, _MOST_CELLS / width):
-        return merged
-    cases = np.arange(len(merged)).repeat(sizes.astype(np.int64))
-    return replace(merged, pieces=merged.pieces._replace(weight=counts / sizes).take(cases))
+    return in_pieces(merged, apart)
+
+
+def counts_cases(data: Dataset) -> bool:
+    """Return whether a table is plainly a summary: one row for each kind of case, with a count."""
+    if data.whole is not None or not is_summary(data):
+        return False
+    firsts = equal_rows(data.pieces.y, len(data.schema.columns), data.values)[0]
+    return bool((firsts == np.arange(len(data))).all())
+
+
+def in_pieces(data: Dataset, marked: Array | bool = True) -> Dataset:
+    """Return a row for each case that some rows count, or for a few cases if that is too many."""
+    counts = data.pieces.weight
+    room = max(min(_MOST_ROWS, _MOST_CELLS // len(data.schema.columns)) - len(data), 0)
+    more = np.where(marked, counts - 1, 0)
+    sizes = 1 + (more if more.sum() <= room else more * (room / more.sum())).astype(np.int64)
+    cases, (each, rest) = np.arange(len(data)).repeat(sizes), np.divmod(counts, sizes)
+    weight = each[cases] + (ranges(np.zeros_like(sizes), sizes) < rest[cases])
+    return replace(data, pieces=data.pieces.take(cases)._replace(weight=weight))

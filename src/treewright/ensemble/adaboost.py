@@ -8,13 +8,12 @@ from msgspec import structs
 
 from treewright import progress
 from treewright.data.dataset import Dataset
-from treewright.data.folds import in_standard_form
 from treewright.ensemble.members import gain_shares, member_plan, tree_settings
 from treewright.errors import warn
 from treewright.learn.fit import fit
 from treewright.learn.predict import route
 from treewright.learn.surgery import unspread
-from treewright.learn.weights import with_class_weights
+from treewright.learn.weights import as_cases
 from treewright.model.committee import Committee
 from treewright.model.nodes import Nodes
 from treewright.schema import Target
@@ -26,7 +25,7 @@ _LIGHTEST = 1e-12
 
 def adaboost(counted: Dataset, settings: AdaBoostSettings, banned: tuple[int, ...]) -> Committee:
     """Learn each tree from rows that weigh more the more often they have been mistaken."""
-    data = in_standard_form(with_class_weights(counted))
+    data = as_cases(counted)
     target = Target(data.schema.target.name, data.schema.target.classes)
     data, own = (
         replace(data, schema=structs.replace(data.schema, target=target)),

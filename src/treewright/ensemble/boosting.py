@@ -12,15 +12,16 @@ import numpy as np
 from treewright import progress
 from treewright.arrays import Array, softmax
 from treewright.data.dataset import Dataset
-from treewright.data.folds import in_standard_form, stratified_holdout
+from treewright.data.folds import stratified_holdout
 from treewright.ensemble.coding import coded, listed
 from treewright.ensemble.grower import Grower
 from treewright.ensemble.members import columns_drawn, gain_shares, member_plan
+from treewright.errors import SettingError
 from treewright.kernels.gradients import pack, pack_logistic
 from treewright.learn.plan import Plan
 from treewright.learn.predict import route
 from treewright.learn.search import Search
-from treewright.learn.weights import with_class_weights
+from treewright.learn.weights import as_cases
 from treewright.model.committee import Committee
 from treewright.model.nodes import Nodes
 from treewright.parallel import each
@@ -115,7 +116,9 @@ def _plan(data: Dataset, settings: BoostingSettings, banned: tuple[int, ...]) ->
 
 def boosting(counted: Dataset, settings: BoostingSettings, banned: tuple[int, ...]) -> Committee:
     """Learn trees that each take a step down the loss."""
-    data, held = in_standard_form(with_class_weights(counted)), None
+    if not counted.classify and settings.learning_rate >= 2:
+        raise SettingError("At a learning_rate of 2 or more, errors only grow. Set one below 2.")
+    data, held = as_cases(counted), None
     plan = _plan(data, settings, banned)
     random, start = np.random.default_rng(plan.seed), _start(data)
     first = start[1:] if len(start) == 2 else start

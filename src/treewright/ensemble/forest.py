@@ -7,7 +7,6 @@ import numpy as np
 from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.data.folds import in_standard_form
 from treewright.ensemble.members import columns_drawn, gain_shares, member_plan, tree_settings
 from treewright.learn.assemble import separated, signed
 from treewright.learn.drawn import ranks_of, suits
@@ -16,7 +15,7 @@ from treewright.learn.grow import grow
 from treewright.learn.monotone import monotone
 from treewright.learn.predict import route
 from treewright.learn.search import Search
-from treewright.learn.weights import with_class_weights
+from treewright.learn.weights import as_cases
 from treewright.model.committee import Committee
 from treewright.model.nodes import Nodes
 from treewright.parallel import SIDE_BY_SIDE, spread
@@ -34,14 +33,9 @@ def _draws(rows: int, seed: int, tree: int) -> Array:
     return np.bincount(np.random.default_rng([seed, tree]).integers(rows, size=rows), None, rows)
 
 
-def _rows(counted: Dataset) -> Dataset:
-    """Return the rows to draw from: none is without weight, and their order does not matter."""
-    return in_standard_form(with_class_weights(counted))
-
-
 def forest(counted: Dataset, settings: ForestSettings, banned: tuple[int, ...]) -> Committee:
     """Learn a forest."""
-    data, own, count = _rows(counted), tree_settings(settings), settings.n_estimators
+    data, own, count = as_cases(counted), tree_settings(settings), settings.n_estimators
     plan = member_plan(settings, data, banned)
     plan = replace(
         plan, max_features=columns_drawn(settings.max_features, data, plan), redraws=True
@@ -77,7 +71,7 @@ def forest(counted: Dataset, settings: ForestSettings, banned: tuple[int, ...]) 
 
 def out_of_bag_score(committee: Committee, counted: Dataset, settings: ForestSettings) -> float:
     """Return the accuracy, or R², with each row judged by the trees that never saw it."""
-    data = _rows(counted)
+    data = as_cases(counted)
     plan, (rows, y, weight) = member_plan(settings, data, ()), data.pieces
     totals, voters = np.zeros((len(data), len(committee.start))), np.zeros(len(data))
     for tree, member in enumerate(committee.members):

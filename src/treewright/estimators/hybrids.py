@@ -8,7 +8,6 @@ import numpy as np
 
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.data.folds import in_standard_form
 from treewright.data.frames import frame_of
 from treewright.data.match import match
 from treewright.estimators.base import Classifier
@@ -20,11 +19,11 @@ from treewright.hybrid.network import EntropyNet
 from treewright.kernels.matrix import Matrix
 from treewright.learn.plan import plan_for
 from treewright.learn.predict import route
-from treewright.learn.weights import with_class_weights
+from treewright.learn.weights import as_cases
 from treewright.parallel import thread_count
 from treewright.rules.rule import Tester, tested_by
 from treewright.ruleset import Rules
-from treewright.settings import Settings
+from treewright.settings import Settings, refuse_promises
 from treewright.settings.ensembles import plain_settings
 from treewright.settings.hybrids import DisjunctSettings, RefinedSettings
 from treewright.tree import Tree
@@ -37,6 +36,7 @@ class _Hybrid(Classifier):
     def _improve(self, tree: Tree, data: Dataset, own: Settings) -> None: ...
 
     def _learn(self, data: Dataset, settings: Settings) -> None:
+        refuse_promises(settings, "a hybrid", monotone=False)
         own = plain_settings(settings)
         tree = Tree._learned(data, own)
         self._improve(tree, data, own)
@@ -79,7 +79,7 @@ class DisjunctClassifier(DisjunctSettings, _Hybrid):
     rules_: Rules | None
 
     def _improve(self, tree: Tree, data: Dataset, own: Settings) -> None:
-        rows = in_standard_form(with_class_weights(data))
+        rows = as_cases(data)
         self._small = small_leaves(tree.nodes, self.small_leaf)
         pool = rows.take(self._small[route(tree.nodes, rows.matrix, 1, rows.pieces.rows).leaves])
         self.rules_ = None

@@ -72,6 +72,10 @@ class TreeClassifier(Classifier, ClassSettings, _TreeEstimator):
     """
 
 
+def _identity(settings: Settings) -> tuple[Any, ...]:
+    return described(settings), settings.start, settings.n_jobs
+
+
 class IncrementalTreeClassifier(IncrementalSettings, TreeClassifier):
     """A tree that takes its rows in batches, and is always the tree of all the rows so far.
 
@@ -101,7 +105,7 @@ class IncrementalTreeClassifier(IncrementalSettings, TreeClassifier):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add some rows. `classes` is not needed: any batch may bring new ones."""
         learner, settings = getattr(self, "_learner", None), self._settings()
-        if learner is None or described(settings) != described(learner.settings):
+        if learner is None or _identity(settings) != _identity(learner.settings):
             earlier = (learner.store, learner.tree, learner.options) if learner else ()
             learner = Learner(settings, *earlier)
         return self._add(learner, X, y, sample_weight)

@@ -11,6 +11,7 @@ from treewright import progress
 from treewright.classes import class_of_interest
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode_like
+from treewright.data.folds import counts_cases, in_pieces
 from treewright.data.whole import needs_all_rows
 from treewright.ensemble.fit import fit_model
 from treewright.errors import SettingError
@@ -116,16 +117,20 @@ def by_resampling(
     n_jobs: int | None = None,
 ) -> Evaluation:
     """Score settings on the same folds of their rows."""
-    if next(iter(candidates.values())).data.whole is not None:
+    if (given := next(iter(candidates.values())).data).whole is not None:
         return _resampled_on_cluster(candidates, design)
-    folds, outcomes = folds_of(next(iter(candidates.values())).data, design), {}
-    for index, (name, (data, settings, model, learn)) in enumerate(candidates.items()):
+    # Of a summary table, cases are held out. Without a whole row, a tree would never meet its kind.
+    cases = in_pieces(given) if counts_cases(given) else given
+    folds, outcomes = folds_of(cases, design), {}
+    for index, (name, (rows, settings, model, learn)) in enumerate(candidates.items()):
         with progress.watching(None):
-            whole = model or learn(data, replace(settings, n_jobs=n_jobs))
+            whole = model or learn(rows, replace(settings, n_jobs=n_jobs))
+        data = rows if cases is given else replace(rows, pieces=cases.pieces)
         with progress.part(index / len(candidates), (index + 1) / len(candidates)):
             held = Outcomes(run(learn, data, settings, folds, n_jobs), data)
         outcomes[name] = held, _on_all(whole, data, data, n_jobs)
-    return _summarised(outcomes, str(design), design.method == "bootstrap", positive)
+    result = _summarised(outcomes, str(design), design.method == "bootstrap", positive)
+    return replace(result, rows=len(given))
 
 
 def fitted_for(candidate: Candidate, X: Any, y: Any, sample_weight: Any = None) -> Finished:

@@ -81,8 +81,9 @@ class Terms:
         name = self.name(column.name)
         if self.dialect != "sqlite":
             return name
-        cell = f"NULLIF({name}, '')"
-        return self.as_double(cell) if column.kind in ("numeric", "duration") else cell
+        if column.kind in ("numeric", "duration"):  # a cast alone would take NA for 0
+            return f"(CASE {name} WHEN CAST({name} AS NUMERIC) THEN {self.as_double(name)} END)"
+        return f"NULLIF({name}, '')"
 
     def _double(self, column: Column) -> str:
         return (

@@ -10,10 +10,10 @@ import numpy as np
 from treewright import progress
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.data.folds import in_standard_form, stratified_folds
+from treewright.data.folds import stratified_folds
 from treewright.kernels.matrix import Matrix
 from treewright.learn.fit import fit
-from treewright.learn.weights import with_class_weights
+from treewright.learn.weights import as_cases
 from treewright.model.nodes import Nodes
 from treewright.settings import Settings
 from treewright.settings.hybrids import RefinedSettings
@@ -106,7 +106,7 @@ def refined(
 
     The tree has seen every row. So each fold grows a tree of its own, and descends alongside.
     """
-    data, seed = in_standard_form(with_class_weights(counted)), settings.random_state or 0
+    data, seed = as_cases(counted), settings.random_state or 0
     best, random = kind(nodes, data), np.random.default_rng(seed)
     if len(data) < _FOLDS or len(nodes) == 1 or settings.max_iter == 0:
         return best

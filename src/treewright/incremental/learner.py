@@ -18,7 +18,7 @@ from treewright.learn.fit import fit
 from treewright.learn.grow import grow
 from treewright.learn.plan import Plan, plan_for
 from treewright.model.nodes import Nodes
-from treewright.schema import level_of
+from treewright.schema import LEVELLED, level_of
 from treewright.settings import ClassSettings
 from treewright.tree import Tree
 
@@ -98,7 +98,9 @@ class Learner:
                     and raw.declared
                     and len(raw.labels) > len(column.levels)
                 )
-                values = None if declared else _codes(raw, column.levels)
+                values = (
+                    None if declared or column.kind not in LEVELLED else _codes(raw, column.levels)
+                )
             if values is None:
                 return None
             blanks = (
@@ -110,7 +112,8 @@ class Learner:
             _codes(store.column(-1, batch), tuple(map(level_of, schema.target.classes))),
             store.weights[batch],
         )
-        if y is None or (weights % 1).any():
+        scaled = old.pieces.weight[0] != store.weights[0]  # as shares are
+        if y is None or scaled or (weights % 1).any():
             return None
         olds = self._buffers or [
             *(
@@ -156,9 +159,11 @@ class Learner:
                 plan = plan_for(self.settings, data)
                 grown = (grow(data, plan), data) if _is_local(self.settings, plan, data) else None
             data = data if grown is None else grown[1]
-            tree = Tree._of_settings(
-                fit(data, self.settings, grown=grown and grown[0]), data.schema, self.settings
-            )
+            if afresh:
+                tree = Tree._learned(data, self.settings, grown and grown[0])
+            else:  # advice reads every row, and was given when they were last learned afresh
+                nodes = fit(data, self.settings, grown=grown and grown[0])
+                tree = Tree._of_settings(nodes, data.schema, self.settings)._counted_on(data)
         except BaseException:
             self._keeper = None
             raise

@@ -31,6 +31,19 @@ def _like(kinds: set[type], label: Any) -> Any:
     return int(label) if kinds == {int} and type(label) is float and label.is_integer() else label
 
 
+def _in_order(name: str, old: Labels, count: int, labels: list[Any]) -> Labels:
+    """Give an ordered column the levels of a batch that declares new ones among them."""
+    if (known := set(old.labels)).issuperset(labels):
+        return old
+    if [label for label in labels if label in known] != old.labels:
+        raise DataError(
+            f"Column {name!r} has new levels, whose places in its order are unclear. "
+            f"Declare them with all the earlier ones: {listing(old.labels)}."
+        )
+    places = [place for place, label in enumerate(labels) if label in known]
+    return replace(old, codes=old.take(slice(count)).looked_up(places, -1, np.int32), labels=labels)
+
+
 def _joined(name: str, old: Raw, count: int, new: Raw, respell: bool) -> Raw:
     """Return a column followed by a batch's. A column of blanks takes the kind of the other."""
     unlike = getattr(new, "kind", "labels") != getattr(old, "kind", "labels")
@@ -44,7 +57,9 @@ def _joined(name: str, old: Raw, count: int, new: Raw, respell: bool) -> Raw:
             raise DataError(f"Column {name!r} has integers too large for floats. Make it text.")
         values = as_numbers(new, Column(name, old.kind, (), old.timezone))
         return Numbers(extended(old.values, count, values), old.kind, old.timezone)
-    new, labels = as_labels(new), list(old.labels)
+    new = as_labels(new)
+    old = _in_order(name, old, count, new.labels) if old.ordered and new.ordered else old
+    labels = list(old.labels)
     kinds = set(map(type, labels))
     new = replace(new, labels=[_like(kinds, label) for label in new.labels])
     places = {level_of(label): code for code, label in enumerate(labels)}

@@ -25,12 +25,10 @@ def grow_for_costs(data: Dataset, plan: Plan) -> Nodes:
         return grow(data, plan)
     factors = cost_factors(data)
     # A minimum that was asked for must hold for real rows, whatever their class.
-    scale = float(
-        factors.max() if plan.min_leaf > 1 and not plan.quinlan else min(factors.min(), 1)
-    )
+    least, most = min(float(factors.min()), 1), float(factors.max())
+    min_leaf = plan.min_leaf * (most if plan.min_leaf > 1 + plan.quinlan else least)
+    min_split = plan.min_split * most if plan.min_split > 2 * plan.min_leaf else 0
     unit = plan.unit * evidence_unit(data, data.by_class(factors)) / evidence_unit(data, data)
-    tilted = replace(
-        plan, min_leaf=plan.min_leaf * scale, min_split=plan.min_split * scale, unit=unit
-    )
+    tilted = replace(plan, min_leaf=min_leaf, min_split=max(min_split, 2 * min_leaf), unit=unit)
     nodes = under_costs(data, plan.threads, lambda weighted: grow(weighted, tilted))
     return point_defaults(nodes, data.schema, plan.missing)

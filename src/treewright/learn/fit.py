@@ -76,10 +76,12 @@ def doubt(proofs: list[Proof]) -> Proof | None:
     return proofs[0] if proofs else None
 
 
-def fit_and_advise(data: Dataset, settings: Settings) -> tuple[Nodes, Proof | None]:
+def fit_and_advise(
+    data: Dataset, settings: Settings, grown: Nodes | None
+) -> tuple[Nodes, Proof | None]:
     """Learn a tree for a person, who is warned of any column that looks like an id or a leak."""
     proofs: list[Proof] = []
-    nodes = fit(data, settings, proofs=proofs)
+    nodes = fit(data, settings, proofs=proofs, grown=grown)
     for note in suspects(nodes, data, settings):
         warn(note, SuspectColumnWarning)
     return nodes, doubt(proofs)

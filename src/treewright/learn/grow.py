@@ -172,7 +172,7 @@ class Growth:
         gains, branches = found["gain"][nodes, columns], found["branches"][nodes, columns]
         linear = None
         if self.plan.max_terms > 1 and len(nodes) and isinstance(source, InMemory):
-            linear = LinearSplits(source, nodes, gains)
+            linear = LinearSplits(source, nodes, gains, found)
             gains = np.where(linear.better, linear.gains, gains)
             columns = np.where(linear.better, -1, columns)
         if self.best_first is not None and len(nodes):

@@ -128,14 +128,17 @@ def _as_source(source: InMemory, offers: list[tuple[int, Terms]]) -> Presorted:
 class LinearSplits:
     """The linear splits that beat the splits by one column at some nodes."""
 
-    def __init__(self, source: InMemory, nodes: Array, to_beat: Array) -> None:
+    def __init__(self, source: InMemory, nodes: Array, to_beat: Array, found: Array) -> None:
+        """`found` is the nodes' survey. Where columns are drawn, only those in it make sums."""
         search, data, plan = source.search, source.search.data, source.search.plan
         numeric = np.array([column.kind == "numeric" for column in data.schema.columns])
-        usable = (numeric & (search.guides["direction"] == 0) & search.allowed).nonzero()[0]
+        usable = numeric & (search.guides["direction"] == 0) & search.allowed
+        drawn = (found["gain"][nodes] >= 0) | (plan.max_features is None)
         self._offers = [
             (node, terms)
-            for node in (nodes.tolist() if len(usable) > 1 else [])
-            for terms in _proposals(data, source.frontier.pieces_of(node), usable, plan.max_terms)
+            for node, marks in zip(nodes.tolist(), drawn, strict=True)
+            if len(own := (usable & marks).nonzero()[0]) > 1
+            for terms in _proposals(data, source.frontier.pieces_of(node), own, plan.max_terms)
         ]
         self._best: dict[int, int] = {}
         self.better, self.gains = np.zeros(len(nodes), bool), to_beat.copy()

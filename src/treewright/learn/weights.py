@@ -4,7 +4,7 @@ import numpy as np
 
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.data.folds import is_summary
+from treewright.data.folds import in_standard_form, is_summary
 from treewright.errors import SettingError
 
 
@@ -21,6 +21,11 @@ def with_class_weights(data: Dataset, training: Dataset | None = None) -> Datase
     if not totals @ factors > 0:
         raise SettingError("class_weight is zero for every class. Give one a positive weight.")
     return data.by_class(factors)
+
+
+def as_cases(counted: Dataset) -> Dataset:
+    """Return the rows to draw from, in an order of their own and with their class weights."""
+    return with_class_weights(in_standard_form(counted))  # first, while weights are still counts
 
 
 def cost_factors(data: Dataset) -> Array:

@@ -107,8 +107,8 @@ def doubt_century(cells: pl.Series, values: pl.Series) -> None:
     """Warn if a year of two digits was put far in the future, as a date of birth may be."""
     if values.dtype not in (pl.Date, pl.Datetime) or (place := values.arg_max()) is None:
         return
-    year = values[place].year
-    if year > time.gmtime().tm_year + _FAR and str(year) not in cells[place]:
+    year = values.slice(place, 1).dt.year()[0]
+    if time.gmtime().tm_year + _FAR < year < 2000 + _PIVOT and str(year) not in cells[place]:
         warn(
             f"Column {cells.name!r} has years of two digits, of which some are read as over "
             f"{_FAR} years from now. If they are in the 1900s, save them with four digits."

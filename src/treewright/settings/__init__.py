@@ -225,6 +225,22 @@ def check(settings: Any) -> None:
             require(declared.name, value, declared.metadata["allowed"])
 
 
+def refuse_promises(settings: Settings, model: str, monotone: bool) -> None:
+    """Refuse decided leaves, and monotone columns unless the model can be `monotone`."""
+    remarks = settings.start.nodes.remarks.values() if settings.start is not None else ()
+    if any(own.decision is not None for own in remarks):
+        raise SettingError(
+            f"start has a leaf with a decision, which {model} would not keep. Take it away."
+        )
+    given = settings.monotonic_cst
+    if (
+        not monotone
+        and given is not None
+        and any(dict(given).values() if hasattr(given, "keys") else given)
+    ):
+        raise SettingError(f"monotonic_cst cannot bind {model}. Leave it out, or fit one tree.")
+
+
 def check_one(name: str, value: Any) -> None:
     """Refuse a value that one setting does not allow."""
     if value is not DECLARED[name].default:

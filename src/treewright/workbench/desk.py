@@ -45,6 +45,18 @@ def _key_of(opened: object, wanted: Mapping[str, Any]) -> str:
     return f"{key_for(opened)}-{key_for(sorted(plain(wanted).items()))[:4]}"
 
 
+def _table_for(source: Source, wanted: Mapping[str, Any], model: Tree | None) -> Table:
+    """Read a table as any model's own was read."""
+    reading, usual = recalled(model.about if model and source.path else {}, source.reading)
+    try:
+        return Table(structs.replace(source, reading=reading), wanted.get("kinds"))
+    except DataError:  # the model may settle a doubt, or the fault may be in a dropped column
+        if not (usual or wanted.get("drop")):
+            raise
+    reading = with_text(usual | reading, None, wanted.get("drop", ()))
+    return Table(structs.replace(source, reading=reading), wanted.get("kinds"))
+
+
 class Desk(Session):
     """Shows the start screen, a table to set up, a model without rows, or work in progress."""
 
@@ -141,8 +153,7 @@ class Desk(Session):
     def begin(self, table: Table, wanted: Mapping[str, Any], start: Tree | None) -> None:
         """Start new work on a table."""
         given = {"holdout": 0.3 if table.n_rows >= _FEW_ROWS else 0, **wanted}
-        reread = with_text(table.source.reading, given.get("kinds")) != table.options
-        self.adopt(Builder(table.source if reread else table, **given, start=start))
+        self.adopt(Builder(table.with_kinds(given.get("kinds")), **given, start=start))
 
     def take_table(self, source: Source, wanted: Mapping[str, Any], ask: bool) -> None:
         """Join a table to the work or the model that waits for one, or else set it up."""
@@ -153,19 +164,9 @@ class Desk(Session):
         if self.model is not None:
             task = "classification" if len(self.model.classes) else "regression"
             known, ask = {"target": self.model.schema.target.name, "task": task, **known}, False
-            if source.path:
-                source = structs.replace(
-                    source, reading=recalled(self.model.about, source.reading)[0]
-                )
         elif source.example in EXAMPLES:
             known.setdefault("target", EXAMPLES[source.example].target)
-        try:
-            table = Table(source, known.get("kinds"))
-        except DataError:  # perhaps for a stray cell in a column that is left out anyway
-            if not known.get("drop"):
-                raise
-            reading = with_text(source.reading, None, known["drop"])
-            table = Table(structs.replace(source, reading=reading), known.get("kinds"))
+        table = _table_for(source, known, self.model)
         if "target" in known and not ask:
             self.begin(table, known, self.model)
         else:

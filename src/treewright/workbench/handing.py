@@ -66,8 +66,9 @@ def download(
     """Return a file for the browser to save, in base 64."""
     builder, tree = session.builder, session.tree
     stem = Path(builder._pool.table.source.name).stem if builder else "tree"
-    tree = tree.unspread() if unspread else tree
-    source = tree if unspread else builder or tree
+    if unspread:
+        builder, tree = builder and builder._unspread(), tree.unspread()
+    source = builder or tree
     choice = None if unspread and choice and choice.kind == "leaves" else choice
     options = {"dialect": dialect, "table": stem} if what == "sql" else {}
     files: dict[str, tuple[str, Callable[[], str | bytes]]] = {

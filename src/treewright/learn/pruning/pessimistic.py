@@ -25,7 +25,7 @@ def prune_pessimistically(nodes: Nodes, data: Dataset, confidence: float) -> Nod
     """Replace subtrees by a leaf or by their largest branch, where estimated errors allow."""
     if len(nodes) == 1:
         return nodes
-    estimate = Estimate(float(confidence), NormalDist().inv_cdf(1 - confidence))
+    estimate = Estimate(float(confidence), -NormalDist().inv_cdf(confidence))
     additive = not (nodes.spreads and any(data.schema.columns[c].has_blanks for c in nodes.columns))
     additive &= not (nodes.spreads and nodes.records["by_level"].any())
     additive &= not (nodes.spreads and nodes.records["n_terms"].any())

@@ -22,7 +22,9 @@ import treewright as tw
 from treewright import progress
 from treewright.cli.main import run
 from treewright.distributed import kept, table
+from treewright.distributed.cluster import read_spread
 from treewright.learn import remote
+from treewright.reading.options import Reading
 from treewright.workbench.commands import COMMANDS
 from treewright.workbench.session import Session
 
@@ -317,3 +319,20 @@ def test_a_killed_worker_changes_nothing(client):
     with progress.watching(at_each_level):
         assert fitted(model, spread) == expected
     assert victims[0] not in client.run(os.getpid).values()
+
+
+def test_later_blocks_of_text_are_read_as_the_first_was(client, tmp_path):
+    parts = [
+        "10,50\tyes\tsmall\n20,25\tno\tother\n" * 30,
+        "1.250\tYES\tbig\n" + "2.500\tyes\tbig\n" * 30,
+    ]
+    (tmp_path / "parts").mkdir()
+    for name, text in {"parts/0": parts[0], "parts/1": parts[1], "whole": "".join(parts)}.items():
+        (tmp_path / f"{name}.csv").write_text(f"x\tt\ty\n{text}")
+    found = read_spread(str(tmp_path / "parts"), Reading()).compute()
+    assert found.to_numpy().tolist() == list(
+        map(list, tw.read_table(tmp_path / "whole.csv").rows())
+    )
+    table = dd.from_pandas(found.reset_index(drop=True), npartitions=3)
+    with pytest.raises(tw.DataError, match="same parts"):
+        tw.TreeClassifier().fit(table[["x"]], table["y"].reset_index(drop=True))

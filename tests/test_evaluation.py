@@ -246,3 +246,23 @@ def test_a_summary_table_scores_as_its_cases_do(times):
         assert forest.fit(*given).oob_score_ > 0.65
     with pytest.warns(tw.TreewrightWarning, match="only whole rows"):
         tw.Builder(table, "class", weight="len")
+
+
+@pytest.mark.parametrize("heaviest", [50, 3000])
+@pytest.mark.parametrize("measured", [False, True])
+def test_whole_survey_weights_leak_nothing(measured, heaviest):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(5, size=(1000, 6)).astype(float), rng.integers(2, size=1000)
+    if measured:
+        X = np.column_stack([rng.normal(size=1000), X[:, 0] > 1])
+    weights = rng.integers(heaviest // 5, heaviest, size=1000)
+    forest = tw.ForestClassifier(n_estimators=20, oob_score=True)
+    assert tw.evaluate(forest, X, y, sample_weight=weights, folds=3).accuracy < 0.57
+    assert forest.fit(X, y, weights).oob_score_ < 0.57
+
+
+def test_rare_rows_of_a_large_summary_are_not_pruned_away():
+    grid = np.array([(a, b) for a in range(4) for b in range(4)])
+    y = grid[:, 0] == grid[:, 1]
+    model = tw.TreeClassifier(algorithm="cart").fit(grid, y, np.where(y, 50, 100_000))
+    assert (model.predict(grid) == y).all()

@@ -357,3 +357,27 @@ def test_an_open_ended_time_beyond_the_year_9999(tmp_path):
         "a,b\n9999-12-31T23:59:59-05:00,1\n2020-01-01T00:00:00Z,2\n"
     )
     assert tw.read_table(file)["a"].dt.year().to_list() == [10_000, 2020]
+
+
+@pytest.mark.parametrize("ending", ["parquet", "csv"])
+def test_a_number_that_stands_for_a_blank_in_any_format(ending, tmp_path):
+    table = pl.DataFrame({"x": [-99.0, 1.5, 7.0], "n": [1, -99, 3], "t": ["a", "b", "-99"]})
+    getattr(table, f"write_{ending}")(file := tmp_path / f"t.{ending}")
+    expected = [(None, 1, "a"), (1.5, None, "b"), (7.0, 3, None)]
+    tree = tw.TreeClassifier(algorithm="id3").fit(table[:, :1], list("pqr")).tree_
+    assert tw.read_table(file, blanks=["-99"]).rows() == expected
+    assert tw.read_table(file, like=tree, blanks=["-99"])["x"].to_list() == [None, 1.5, 7]
+
+
+def test_labels_or_codes_are_scored_as_in_training(tmp_path):
+    import pyreadstat  # noqa: PLC0415
+
+    def written(region, mood):
+        labels = {"region": {1: "North", 2: "South"}, "mood": {1: "Sad", 5: "Happy"}}
+        table = pl.DataFrame({"region": region, "mood": mood}).cast(pl.Float64)
+        pyreadstat.write_sav(table, tmp_path / "t.sav", variable_value_labels=labels)
+        return tmp_path / "t.sav"
+
+    table = tw.read_table(written([1, 1, 2, 2], [1, 3, 1, 3]))
+    tree = tw.TreeClassifier(algorithm="id3").fit(table, list("abcd")).tree_
+    assert tw.read_table(written([2, 4], [5, 5]), like=tree).rows() == [("South", 5), ("4", 5)]

@@ -159,7 +159,7 @@ def test_a_given_file_is_read_as_the_works_own_was(tmp_path):
     b = tw.Builder(Source(str(file), reading={"blanks": ["-999"], "footer_rows": 3}), "class")
     b.save(tmp_path / "w.json")
     with pytest.warns(tw.TreewrightWarning, match="has changed"):
-        b = tw.Builder.load(tmp_path / "w.json", file.rename(tmp_path / "other.txt"))
+        b = tw.Builder.load(tmp_path / "w.json", file.rename(tmp_path / "other.csv"))
     assert (len(b.sets), b._pool.table.source.reading) == (1000, {"blanks": ["-999"]})
 
 

@@ -13,8 +13,8 @@ from treewright.building.roles import HOLDOUT, ROLES, TEST, TRAINING, UNUSED
 from treewright.building.state import Moment, State
 from treewright.classes import class_position
 from treewright.data.dataset import Dataset
-from treewright.data.folds import counts_cases
 from treewright.data.inherit import with_levels_of
+from treewright.data.summaries import counts_cases
 from treewright.data.target import encode_costs
 from treewright.data.whole import needs_all_rows
 from treewright.errors import SettingError, not_among, warn

@@ -46,10 +46,8 @@ def _with_new_sets(old: Builder, setup: Setup) -> Builder:
 def with_setup(old: Builder, setup: Setup) -> tuple[Builder, str]:
     """Return a builder with other columns, kinds, weights or sets, and what it had to give up."""
     was, steps, position = old._pool.setup, old._steps, old._position
-    setup, gone = (
-        structs.replace(setup, settings=was.settings | setup.settings),
-        {*setup.drop, setup.weight},
-    )
+    setup = structs.replace(setup, settings=was.settings | setup.settings)
+    gone = {*setup.drop, setup.weight}
     for name in _tests(steps[position], gone):
         raise SettingError(f"The tree tests {name!r}. Go back and prune those splits first.")
     if (setup.holdout, setup.test) != (was.holdout, was.test):
@@ -69,5 +67,5 @@ def with_setup(old: Builder, setup: Setup) -> tuple[Builder, str]:
     work.setup, work.digest = setup, ""
     if (table := _table(old, setup)).stamp == old._pool.table.stamp:
         workfile.rehash(work, table.fingerprint[0])
-    notice = "The history now reaches only as far as steps that need no column as it was before."
+    notice = "The history was cut where a step tests a column that is now gone, or of another kind."
     return Builder._restored(work, table, "the work")[0], notice * bool(broken)

@@ -65,7 +65,7 @@ class Table:
         self.stamp, self.options = self.source.stamp(), with_text(self.source.reading, kinds)
         self.notes: list[str] = []
         if isinstance(table, Source) and table.path:
-            table, self.notes = load_table(table.path, reading_of(self.options))
+            table, self.notes, _ = load_table(table.path, reading_of(self.options))
         elif isinstance(table, Source):
             table = example(str(table.example))
         frame, immutable = frame_of(table), isinstance(table, pl.DataFrame)

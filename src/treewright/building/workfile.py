@@ -155,13 +155,20 @@ def source_of(work: Work, file: Path) -> Source:
 
 
 def read_as_before(work: Work, table: Any) -> Any:
-    """Give a file the work's options that say what cells mean; all, if its name is the same."""
+    """Give a file those of the options of the work's own file that should hold for it too."""
     if isinstance(table, str | os.PathLike):
         table = Source(str(Path(table).absolute()))
     if not (isinstance(table, Source) and table.path and work.source.path):
         return table
-    same, earlier = table.name == work.source.name, work.source.reading
-    kept = {name: own for name, own in earlier.items() if same or name in (*LASTING, "text")}
+    new, old, kept = (
+        Path(table.name.lower()),
+        Path(work.source.name.lower()),
+        dict(work.source.reading),
+    )
+    if new.suffix != old.suffix:
+        kept = {name: own for name, own in kept.items() if name in (*LASTING, "text")}
+    elif new != old:
+        kept.pop("footer_rows", None)  # a wrong one would lose rows without a word
     return Source(table.path, reading=kept | table.reading)
 
 

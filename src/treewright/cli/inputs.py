@@ -23,7 +23,7 @@ from treewright.reading.guessing import load_table
 from treewright.reading.options import reading_of
 from treewright.reading.read import with_text
 from treewright.reading.scoring import Scoring, scoring_for
-from treewright.schema import Column, Schema
+from treewright.schema import Column, Schema, level_of
 from treewright.settings import RuleSettings
 
 if TYPE_CHECKING:
@@ -102,6 +102,7 @@ def read_rows(
         weight
     )
     more = [Column(str(own), "numeric") for own in numbers]
+    more += [Column(name, "nominal", tuple(map(level_of, classes)))] * (name not in numbers)
     if isinstance(model, Schema) or every_column:
         about = {} if isinstance(model, Schema) else model.about
         opened = Scoring(path, reading, [*schema.columns, *more], about)
@@ -134,7 +135,7 @@ class Asked(NamedTuple):
         drop = self.drop or []
         if path is not None and example_name is None:
             name = "standard input" if str(path) == "-" else path.name
-            table, notes = load_table(path, reading_of(with_text(reading, kinds, drop)))
+            table, notes, _ = load_table(path, reading_of(with_text(reading, kinds, drop)))
         elif example_name is not None and path is None:
             name, table, notes = example_name, example(example_name), []
             target = target or EXAMPLES[example_name].target

@@ -212,7 +212,7 @@ def encode_target(raw: Raw, name: str, settings: Settings) -> tuple[Target, Arra
     if not isinstance(settings, ClassSettings):
         return Target(name), encode_numbers(raw, name), 0
     codes, labels, declared = encode_classes(raw, name)
-    for word in _UNKNOWN.intersection(labels):
+    for word in filter(_UNKNOWN.__contains__, map(level_of, labels)):
         warn(
             f"The target {name!r} has the class {word!r}. If that means unknown, make it a blank, "
             f"as with {option('blanks', word)}."

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from treewright.arrays import Array, ranges
-from treewright.data.copies import coincide_by_chance, copies_in, crowds, equal_rows
+from treewright.arrays import Array
+from treewright.data.copies import copies_in, crowds, equal_rows
 from treewright.data.dataset import Dataset
+from treewright.data.summaries import counts_cases, in_lots, is_summary, most_rows
 
-_MOST_ROWS = 20_000
-_MOST_CELLS = 1_000_000
 _INNER = 2**31
 
 
@@ -63,17 +62,6 @@ def in_folds(data: Dataset, count: int, seed: int) -> Iterator[tuple[Dataset, Da
     yield from ((data.take(folds != k), data.take(folds == k)) for k in range(count))
 
 
-def is_summary(data: Dataset) -> bool:
-    """Return whether whole weights count separate cases that happen to agree in every column.
-
-    Where rows could hardly agree by chance, a weight only says how much its one case matters.
-    """
-    weight = data.pieces.weight
-    if weight.max() <= 1 or (weight % 1).any():
-        return False
-    return coincide_by_chance([data.values(c) for c in range(len(data.schema.columns))], len(data))
-
-
 def _sorted(data: Dataset) -> Dataset:
     """Return the rows in the order of their columns, then their targets, then their weights."""
     keys = np.array([*map(data.values, range(len(data.schema.columns))), *data.pieces[1:]])
@@ -100,7 +88,7 @@ def in_standard_form(data: Dataset) -> Dataset:
     if data.whole is not None:
         return data
     weight = data.pieces.weight
-    if len(data) > _MOST_ROWS or len(data) * width > _MOST_CELLS:
+    if len(data) > most_rows(data):
         if (weight % 1).any() or (firsts := copies_in(data)) is None:
             return data
         return in_standard_form(_merged(data, firsts)[0])
@@ -111,23 +99,7 @@ def in_standard_form(data: Dataset) -> Dataset:
     merged, kept = _merged(data, firsts)
     counts = merged.pieces.weight
     apart = is_summary(merged) | crowds(counts, conflicting[kept])
-    return in_pieces(merged, apart)
-
-
-def counts_cases(data: Dataset) -> bool:
-    """Return whether a table is plainly a summary: one row for each kind of case, with a count."""
-    if data.whole is not None or not is_summary(data):
-        return False
-    firsts = equal_rows(data.pieces.y, len(data.schema.columns), data.values)[0]
-    return bool((firsts == np.arange(len(data))).all())
-
-
-def in_pieces(data: Dataset, marked: Array | bool = True) -> Dataset:
-    """Return a row for each case that some rows count, or for a few cases if that is too many."""
-    counts = data.pieces.weight
-    room = max(min(_MOST_ROWS, _MOST_CELLS // len(data.schema.columns)) - len(data), 0)
-    more = np.where(marked, counts - 1, 0)
-    sizes = 1 + (more if more.sum() <= room else more * (room / more.sum())).astype(np.int64)
-    cases, (each, rest) = np.arange(len(data)).repeat(sizes), np.divmod(counts, sizes)
-    weight = each[cases] + (ranges(np.zeros_like(sizes), sizes) < rest[cases])
-    return replace(data, pieces=data.pieces.take(cases)._replace(weight=weight))
+    if np.where(apart, counts, 1).sum() <= most_rows(data) or counts_cases(data):
+        return in_lots(merged, apart)
+    # Weights so large may be a survey's, whose every row is one case.
+    return _merged(data, np.where(np.isin(firsts, kept[apart]), np.arange(len(data)), firsts))[0]

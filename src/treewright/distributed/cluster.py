@@ -13,6 +13,7 @@ from typing import Any
 
 import dask
 import dask.dataframe as dd
+import polars as pl
 from dask.bytes import read_bytes
 from dask.delayed import delayed
 from distributed import Client, KilledWorker, LocalCluster
@@ -20,10 +21,11 @@ from distributed.comm import connect
 
 from treewright.data.encode import encode_table
 from treewright.data.frames import frame_of
-from treewright.errors import DataError, FileError, TreewrightError, collecting
+from treewright.data.match import level_codes
+from treewright.errors import DataError, FileError, TreewrightError, collecting, warn_unused
 from treewright.parallel import thread_count
 from treewright.reading.guessing import load_table
-from treewright.reading.options import Reading
+from treewright.reading.options import Reading, noted
 from treewright.reading.scoring import Scoring
 from treewright.schema import Column, Target
 from treewright.settings import Settings
@@ -93,12 +95,25 @@ def _as_file(content: bytes, suffix: str) -> Iterator[Path]:
         yield path
 
 
+def _respelt(cells: pl.Series, column: Column) -> pl.Series:
+    """Spell each cell that can mean only one of a column's levels as that level."""
+    labels = cells.drop_nulls().unique().to_list()
+    found = zip(labels, level_codes(labels, column), strict=True)
+    changes = {label: column.levels[code] for label, (code, respelt) in found if respelt}
+    return cells.replace(changes) if changes else cells
+
+
 def _block(
-    content: bytes, header: bytes, name: str, reading: Reading, columns: list[Column]
+    content: bytes,
+    header: bytes,
+    name: str,
+    reading: Reading,
+    columns: list[Column],
+    shown: dict[str, str],
 ) -> Any:
     with _as_file(header + content, Path(name).suffix) as path, collecting():
         try:
-            table = Scoring(path, asdict(reading), columns).whole()
+            table = Scoring(path, asdict(reading), columns, noted(shown)).whole()
         except DataError as error:
             raise DataError(
                 f"In a block of {name!r}, read by the kinds of the first block: {error} "
@@ -106,6 +121,9 @@ def _block(
             ) from None
     if table.columns != [column.name for column in columns]:
         raise DataError("The files differ in their columns, or have lines above the names.")
+    if reading.spellings != "keep":
+        nominal = (own for own in columns if own.kind == "nominal")
+        table = table.with_columns(_respelt(table[own.name], own) for own in nominal)
     return table.to_pandas(date_as_object=True)
 
 
@@ -113,14 +131,14 @@ def _text(files: list[str], reading: Reading) -> Any:
     """Read delimited text in blocks, each by the kinds of the first."""
     suffix, blocks = Path(files[0]).suffix, read_bytes(files, delimiter=b"\n", blocksize=_BLOCK)[1]
     with _as_file(first := blocks[0][0].compute(), suffix) as path:
-        table = load_table(path, reading)[0]
+        table, _, shown = load_table(path, reading)
     columns = list(encode_table(frame_of(table[:1000]), None, Target(""), Settings())[0].columns)
     parts = []
     for file, own in zip(files, blocks, strict=True):
         with Path(file).open("rb") as stream:
             header = stream.readline(len(first))
         parts += [
-            delayed(_block)(block, header * bool(place), file, reading, columns)
+            delayed(_block)(block, header * bool(place), file, reading, columns, shown)
             for place, block in enumerate(own)
         ]
     return dd.from_delayed(parts, meta=table[:0].to_pandas(date_as_object=True), verify_meta=False)
@@ -139,6 +157,7 @@ def read_spread(pattern: str, reading: Reading) -> Any:
         return _text(files, reading)
     if not suffixes <= {".parquet", ".pq"}:
         raise FileError(f"A cluster reads Parquet, CSV or TSV files of one kind, not {pattern!r}.")
+    warn_unused("Parquet on a cluster", {"--blanks": reading.blanks})
     try:
         return dd.read_parquet(files if len(files) > 1 else files[0], split_row_groups="adaptive")
     except (OSError, ValueError) as error:

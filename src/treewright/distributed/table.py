@@ -216,6 +216,11 @@ def encode_spread(X: Any, y: Any, sample_weight: Any, settings: Settings) -> Dat
     more = {target: y} | ({} if sample_weight is None else {weight: sample_weight})
     if not all(is_spread(own) and own.ndim == 1 for own in more.values()):
         raise DataError("With a Dask table, y and the weights must be Dask columns too.")
+    parts = [X, *more.values()]
+    if len({own.divisions for own in parts}) > 1 and not all(own.known_divisions for own in parts):
+        raise DataError(
+            "y and the weights must be in the same parts as X. Take all from one table."
+        )
     table = X.assign(**more)
     return Spread(table, target, weight if weight in more else None, settings.kinds).encoded(
         names, settings

@@ -11,7 +11,7 @@ from treewright import progress
 from treewright.classes import class_of_interest
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode_like
-from treewright.data.folds import counts_cases, in_pieces
+from treewright.data.summaries import counts_cases, in_lots
 from treewright.data.whole import needs_all_rows
 from treewright.ensemble.fit import fit_model
 from treewright.errors import SettingError
@@ -120,7 +120,7 @@ def by_resampling(
     if (given := next(iter(candidates.values())).data).whole is not None:
         return _resampled_on_cluster(candidates, design)
     # Of a summary table, cases are held out. Without a whole row, a tree would never meet its kind.
-    cases = in_pieces(given) if counts_cases(given) else given
+    cases = in_lots(given) if counts_cases(given) else given
     folds, outcomes = folds_of(cases, design), {}
     for index, (name, (rows, settings, model, learn)) in enumerate(candidates.items()):
         with progress.watching(None):

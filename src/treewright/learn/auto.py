@@ -6,7 +6,7 @@ import numpy as np
 
 from treewright import progress
 from treewright.data.dataset import Dataset
-from treewright.data.folds import is_summary
+from treewright.data.summaries import is_summary
 from treewright.learn.assemble import cut_back, point_defaults
 from treewright.learn.costs import grow_for_costs
 from treewright.learn.lookahead import hidden_first_split, with_hidden_splits

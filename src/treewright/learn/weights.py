@@ -4,7 +4,8 @@ import numpy as np
 
 from treewright.arrays import Array
 from treewright.data.dataset import Dataset
-from treewright.data.folds import in_standard_form, is_summary
+from treewright.data.folds import in_standard_form
+from treewright.data.summaries import is_summary
 from treewright.errors import SettingError
 
 

@@ -1,16 +1,18 @@
 """Formats that declare their columns: ARFF, and those of SPSS, SAS and Stata."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from treewright.errors import FileError
+from treewright.errors import FileError, closest
 from treewright.reading.cells import Findings
 from treewright.reading.layout import names_of
 from treewright.reading.options import Reading
 from treewright.reading.stream import whole_text
+from treewright.schema import Column, level_of
 
 _ATTRIBUTE = re.compile(
     r"""(?im)^[ \t]*@attribute[ \t]+('(?:[^'\\\n]|\\.)*+'|"[^"\n]*+"|[^\s{]++)[ \t]*(.*)$"""
@@ -69,6 +71,7 @@ def arff_table(path: Path, reading: Reading, findings: Findings) -> pl.DataFrame
             else found[2].partition("%")[0]
         )
         word, _, rest = " ".join(kind.split()).partition(" ")
+        word = "numeric" if word.lower() == "integer" else word  # the library would cut 2.7 to 2
         dated = word.lower() == "date"
         formats.append(
             (rest[1:-1] if rest[:1] in "'\"" else rest) or "yyyy-MM-dd'T'HH:mm:ss"
@@ -99,14 +102,21 @@ def arff_table(path: Path, reading: Reading, findings: Findings) -> pl.DataFrame
     return pl.DataFrame(columns)
 
 
-def _labelled(column: pl.Series, labels: dict[Any, str], findings: Findings) -> pl.Series:
-    """Put labels in place of codes, if every value has one."""
+def _labelled(
+    column: pl.Series, labels: dict[Any, str], known: Column | None, findings: Findings
+) -> pl.Series:
+    """Put labels in place of codes if a model knows them so, or else if every value has one."""
     present = column.drop_nulls().unique().to_list()
-    if not all(value in labels for value in present):
+    bare = [value for value in present if value not in labels]
+    if known is not None and (known.levels or known.kind == "numeric"):
+        if set(known.levels).isdisjoint(labels.values()):
+            return column
+    elif bare:
         findings.notes.append(
             f"Column {column.name!r} keeps its codes, since only some have labels."
         )
         return column
+    labels = labels | {value: level_of(value) for value in bare}
     levels = dict.fromkeys(
         labels[code] for code in sorted(labels, key=lambda code: (isinstance(code, str), code))
     )
@@ -115,7 +125,9 @@ def _labelled(column: pl.Series, labels: dict[Any, str], findings: Findings) -> 
     ).cast(pl.Enum(list(levels)))
 
 
-def statistical_table(path: Path, reading: Reading, findings: Findings) -> pl.DataFrame:
+def statistical_table(
+    path: Path, reading: Reading, findings: Findings, known: Sequence[Column]
+) -> pl.DataFrame:
     """Read a file of SPSS, SAS or Stata, with its value labels."""
     try:
         import pyreadstat  # noqa: PLC0415
@@ -129,9 +141,9 @@ def statistical_table(path: Path, reading: Reading, findings: Findings) -> pl.Da
         labels = about.variable_value_labels
         catalogs = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
         for catalog in [own for own in catalogs if kind == "sas7bdat" and own.is_file()][:1]:
-            known = pyreadstat.read_sas7bcat(catalog, output_format="dict")[1].value_labels
+            listed = pyreadstat.read_sas7bcat(catalog, output_format="dict")[1].value_labels
             labels = {
-                name: known[own] for name, own in about.variable_to_label.items() if own in known
+                name: listed[own] for name, own in about.variable_to_label.items() if own in listed
             }
             findings.about.append(f"labels from {catalog.name}")
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
@@ -139,6 +151,10 @@ def statistical_table(path: Path, reading: Reading, findings: Findings) -> pl.Da
             f"it is damaged, cut short or of a newer version ({error}). Save it again"
         ) from None
     table = table.fill_nan(None).with_columns(pl.col(pl.String).replace("", None))
+    met = {closest(column.name, table.columns): column for column in known}
     return pl.DataFrame(
-        [_labelled(c, labels[c.name], findings) if labels.get(c.name) else c for c in table]
+        [
+            _labelled(c, labels[c.name], met.get(c.name), findings) if labels.get(c.name) else c
+            for c in table
+        ]
     )

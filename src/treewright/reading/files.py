@@ -6,7 +6,7 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -21,6 +21,7 @@ from treewright.reading.cells import Cells, Findings, check_width
 from treewright.reading.delimited import Delimited
 from treewright.reading.layout import Row, body, without_headers
 from treewright.reading.options import Reading
+from treewright.schema import Column
 
 _ENDINGS = {
     "workbook": ".xlsx .xlsm .xlsb .ods",
@@ -70,7 +71,9 @@ def _format_of(file: Path) -> str:
 class Opened:
     """A file whose format is known, and whose rows can be read any number of times."""
 
-    def __init__(self, path: PathLike, reading: Reading) -> None:
+    def __init__(self, path: PathLike, reading: Reading, known: Sequence[Column] = ()) -> None:
+        """`known` are the columns of a model that is to score the file."""
+        self._known = known
         self.name, self.reading, self.findings = (
             "standard input" if str(path) == "-" else str(path),
             reading,
@@ -126,7 +129,9 @@ class Opened:
             header = list(pl.scan_parquet(file, glob=False).collect_schema())
         else:
             reader = {"arff": declared.arff_table, "c45": names.c45_table}.get(self._format)
-            self._whole = Cells((reader or declared.statistical_table)(*given))
+            self._whole = Cells(
+                reader(*given) if reader else declared.statistical_table(*given, self._known)
+            )
             header = self._whole.table.columns
         check_width(len(header))
         return header

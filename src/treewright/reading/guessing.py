@@ -17,7 +17,7 @@ from treewright.reading.cells import Cells, Findings
 from treewright.reading.files import Opened
 from treewright.reading.layout import MEAN, leave_out_totals, names_of
 from treewright.reading.options import Reading, option
-from treewright.reading.spellings import tidied
+from treewright.reading.spellings import blanked, tidied
 
 _LEAST_SUMMED = 5
 _GLANCE = 300
@@ -30,6 +30,8 @@ class Loaded(NamedTuple):
 
     table: pl.DataFrame
     notes: list[str]
+    evidence: dict[str, str]
+    """What the file shows of its decimal mark and its order of dates."""
 
 
 def named_columns(opened: Opened, cells: Cells, drop_empty: bool) -> Cells:
@@ -193,7 +195,9 @@ def load_table(path: PathLike, reading: Reading) -> Loaded:
         if closest(name, cells.table.columns) not in cells.table.columns:
             raise SettingError(not_among("column", name, cells.table.columns))
     table = cells.table if opened.is_typed else _typed(cells, reading, opened.findings)
+    if reading.blanks:
+        table = table.with_columns(blanked(column, reading.blanks) for column in table)
     if opened.is_for_people and reading.footer_rows is None and _ends_with_sums(table):
         leave_out_totals(1, kinds.place_of(cells.lines, -1))
         table = table[:-1]
-    return Loaded(table, _summary(opened, table))
+    return Loaded(table, _summary(opened, table), opened.findings.evidence)

@@ -34,7 +34,7 @@ def read_table(
     if like is not None:
         model = getattr(like, "tree_", None) or getattr(like, "ensemble_", like)
         return scoring_for(model, path, options).whole()
-    table, notes = load_table(path, reading_of(options))
+    table, notes, _ = load_table(path, reading_of(options))
     if verbose:
         print(*notes, sep="\n", file=sys.stderr)
     return table

@@ -15,7 +15,7 @@ from treewright.reading.cells import Cells
 from treewright.reading.files import Opened
 from treewright.reading.guessing import agreed, named_columns
 from treewright.reading.options import option, reading_of, recalled
-from treewright.reading.spellings import without
+from treewright.reading.spellings import blanked
 from treewright.schema import LEVELLED, Column
 
 
@@ -43,7 +43,7 @@ class Scoring:
         """
         options, self._usual = recalled(about, options)
         reading = reading_of(options)
-        self._opened, self._reading, self._scales = Opened(path, reading), reading, scales
+        self._opened, self._reading, self._scales = Opened(path, reading, columns), reading, scales
         self._columns, self._searched = columns, False
 
     def _guesses(self, cells: Cells) -> dict[str, kinds.Guess]:
@@ -101,9 +101,7 @@ class Scoring:
                 )
             table = table.with_columns(self._on_scale(attempt.values.alias(name), cells))
         if self._reading.blanks:
-            table = table.with_columns(
-                without(c, self._reading.blanks) for c in table if c.dtype == pl.String
-            )
+            table = table.with_columns(blanked(own, self._reading.blanks) for own in table)
         found = {closest(column.name, table.columns): column.name for column in self._columns}
         return table.rename({old: new for old, new in found.items() if old in table.columns})
 

@@ -1,5 +1,6 @@
 """Telling a stray spelling of a level from a level of its own."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ TRUTHS = {
 }
 _SHORTEST_WORD = 4
 _FEW = 500
+_CODE = re.compile(r"[-+]?[0-9]+(?:\.[0-9]{1,2})?")
 _STRAY = 0.1
 """A spelling with less than this share of the commonest one's rows is a slip."""
 
@@ -60,6 +62,19 @@ def without(cells: pl.Series, words: Sequence[str]) -> pl.Series:
     """Return cells without outer spaces, with null for some words."""
     cell = pl.first().str.strip_chars()
     return cells.to_frame().select(pl.when(~cell.is_in(words)).then(cell)).to_series()
+
+
+def blanked(column: pl.Series, words: Sequence[str]) -> pl.Series:
+    """Return a column of any kind with null for some words. Among numbers, -99 is also -99.0."""
+    if column.dtype == pl.String:
+        return without(column, words)
+    if column.dtype in (pl.Enum, pl.Categorical):
+        marks = column.cast(pl.String).is_in(words)
+    elif column.dtype.is_numeric():
+        marks = column.cast(pl.Float64).is_in([float(own) for own in words if _CODE.fullmatch(own)])
+    else:
+        return column
+    return column.to_frame().select(pl.when(~marks).then(column).alias(column.name)).to_series()
 
 
 def _are_tidy(levels: set[str], blanks: Sequence[str]) -> bool:

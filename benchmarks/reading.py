@@ -59,16 +59,24 @@ def write_untidy(table, file):
     file.write_bytes(text.replace("\n", "\r\n").encode("cp1252"))
 
 
+def compare(title, table, file, count):
+    """Print how long the first few readers take over a table."""
+    table.write_csv(file)
+    figures = {name: timed(name, file) for name in list(READERS)[:count]}
+    listed = (f"{name} {took:.2f} s, {mb:.0f} MB" for name, (took, mb) in figures.items())
+    print(f"{title}: {'; '.join(listed)}")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "t.csv")
+        compare(
+            "300 rows of 2,000 mixed columns", pl.from_pandas(tables.mixed(300, 2000)[0]), file, 3
+        )
         for rows in (100_000, 1_000_000):
             numbers = pl.DataFrame(np.round(tables.numeric(rows)[0], 6))
             for title, table in (("numbers", numbers), ("mixed", business(rows))):
-                table.write_csv(file)
-                figures = {name: timed(name, file) for name in list(READERS)[: 3 + ("n6" in table)]}
-                listed = (f"{n} {took:.2f} s, {mb:.0f} MB" for n, (took, mb) in figures.items())
-                print(f"{rows:,} rows, {title}: {'; '.join(listed)}")
+                compare(f"{rows:,} rows, {title}", table, file, 3 + ("n6" in table))
             write_untidy(table, file)
             took, mb = timed("Treewright", file)
             print(f"{rows:,} rows, mixed and untidy: Treewright {took:.2f} s, {mb:.0f} MB")

@@ -9,6 +9,7 @@ import tempfile
 import time
 from contextlib import closing, contextmanager
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -239,6 +240,7 @@ def in_pmml(tree, table):
 
 
 def in_onnx(tree, table):
+    needs(find_spec("onnxruntime"), "onnxruntime")
     import onnx  # noqa: PLC0415
     import onnxruntime  # noqa: PLC0415
 

@@ -1,5 +1,6 @@
 """The examples in the docs run, and print what the docs say."""
 
+import inspect
 import re
 import shlex
 from dataclasses import fields
@@ -54,3 +55,12 @@ def test_every_public_name_is_in_the_reference():
     text = (ROOT / "docs/api.md").read_text(encoding="utf-8")
     public = [*tw.__all__, *(name for name in dir(tw.Tree) if not name.startswith("_"))]
     assert [name for name in public if f"`{name}" not in text] == []
+
+
+@pytest.mark.parametrize("name", tw.__all__)
+def test_every_public_function_can_show_its_signature(name):
+    public = getattr(tw, name)
+    functions = [own for _, own in inspect.getmembers(public, inspect.isfunction)]
+    for function in [public] if inspect.isfunction(public) else functions:
+        if function.__module__.startswith("treewright"):
+            assert str(inspect.signature(function)).startswith("(")

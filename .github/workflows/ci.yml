@@ -12,12 +12,12 @@ jobs:
   checks:
     runs-on: ubuntu-latest
     timeout-minutes: 30
-    strategy:
-      matrix:
-        python: ["3.11", "3.13"]
     # The script installs Debian's packages, as root.
-    container: python:${{ matrix.python }}-trixie
+    container: python:3.14-trixie
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 26
       - run: git config --global --add safe.directory '*'
       - run: .ci/run

@@ -1,11 +1,11 @@
 """The array type and the index arithmetic that every layer uses."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 
 def offsets(sizes: Array) -> Array:

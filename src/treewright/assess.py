@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 from treewright.data.dataset import Dataset
 from treewright.data.encode import encode_like
@@ -24,7 +24,7 @@ from treewright.settings import ClassSettings, RuleSettings, Settings, check
 from treewright.settings.ensembles import plain_settings
 from treewright.settings.hybrids import HybridSettings
 
-Model: TypeAlias = Settings | Fitted[Any]
+type Model = Settings | Fitted[Any]
 
 
 def _other(data: Dataset, estimator: Any) -> Other:

@@ -96,7 +96,7 @@ class Ensemble(Fitted["Votes"]):
 
         return prediction_table(self._schema, self._route(rows, n_jobs), False)
 
-    def unspread(self) -> "Ensemble":
+    def unspread(self) -> Ensemble:
         """Return an ensemble whose trees send each blank down the heaviest branch alone."""
         from treewright.learn.surgery import unspread
 

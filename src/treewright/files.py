@@ -5,13 +5,12 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeAlias, TypeVar
+from typing import BinaryIO
 
 from treewright.errors import FileError, listing
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 MOST_BYTES = 1 << 30
-Content = TypeVar("Content", bound=str | bytes)
 
 
 def existing(path: PathLike) -> Path:
@@ -52,7 +51,7 @@ def text_of(content: bytes) -> tuple[str, str] | None:
     return None if best is None else (str(best), best.encoding)
 
 
-def written(content: Content, path: PathLike | None) -> Content:
+def written[Content: str | bytes](content: Content, path: PathLike | None) -> Content:
     """Write text or bytes to a path, if there is one, and return them."""
     if path is not None:
         with replacing(path) as stream:

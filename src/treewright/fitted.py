@@ -4,7 +4,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from treewright.arrays import Array
 from treewright.errors import TreewrightError
@@ -18,10 +18,8 @@ if TYPE_CHECKING:
     from treewright.ensemble.voting import Answers
     from treewright.kernels.matrix import Matrix
 
-Said = TypeVar("Said", bound="Answers")
 
-
-class Fitted(ABC, Generic[Said]):
+class Fitted[Said: "Answers"](ABC):
     """An immutable model that holds no training rows."""
 
     def __init__(self, schema: Schema, about: Mapping[str, str] | None) -> None:

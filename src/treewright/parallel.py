@@ -10,14 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
 from treewright.arrays import Array
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 GRAIN = 60_000
 """Cells of work below which waking another thread costs more than it saves."""
@@ -30,8 +27,7 @@ def thread_count(n_jobs: int | None) -> int:
     """Turn `n_jobs` into threads: None and -1 are all cores, -2 all but one, and so on."""
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, (cores or 1) + 1 + (n_jobs or -1))
+    return max(1, (os.process_cpu_count() or 1) + 1 + (n_jobs or -1))
 
 
 @cache
@@ -40,7 +36,9 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max_workers=256, thread_name_prefix="treewright")
 
 
-def each(function: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> list[Result]:
+def each[Job, Result](
+    function: Callable[[Job], Result], jobs: Sequence[Job], threads: int
+) -> list[Result]:
     """Return `function(job)` for every job. The calling thread works too, so calls may nest."""
     if threads == 1 or len(jobs) < 2:
         return [function(job) for job in jobs]
@@ -64,7 +62,7 @@ def each(function: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -
     return cast(list[Result], results)
 
 
-def ahead(items: Iterator[Result]) -> Iterator[Result]:
+def ahead[Result](items: Iterator[Result]) -> Iterator[Result]:
     """Yield some items, none of them None, while another thread makes the next."""
     coming = _pool(os.getpid()).submit(next, items, None)
     while (item := coming.result()) is not None:
@@ -102,7 +100,9 @@ def _unpacked(function: Array, job: Any) -> Any:
     return pickle.loads(function.tobytes())(job)
 
 
-def spread(function: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> list[Result]:
+def spread[Job, Result](
+    function: Callable[[Job], Result], jobs: Sequence[Job], threads: int
+) -> list[Result]:
     """Do as `each` does, but on a Dask cluster while that is joblib's backend."""
     joblib = sys.modules.get("joblib")
     if (

@@ -85,7 +85,7 @@ class Rules(Sequence[str]):
         self._terms = tree.nodes.terms if tree else ()
 
     @staticmethod
-    def _of_tree(tree: Tree) -> "Rules":
+    def _of_tree(tree: Tree) -> Rules:
         return Rules(
             leaf_rules(tree.nodes, tree.schema),
             tree.schema,
@@ -94,12 +94,12 @@ class Rules(Sequence[str]):
         )
 
     @staticmethod
-    def _counted(rules: Sequence[Rule], conflicts: str, data: Dataset) -> "Rules":
+    def _counted(rules: Sequence[Rule], conflicts: str, data: Dataset) -> Rules:
         total = root_stats(data).tolist()
         return Rules(counted_on(rules, conflicts, data), data.schema, total, conflicts)
 
     @staticmethod
-    def _typed(text: str, data: Dataset) -> "Rules":
+    def _typed(text: str, data: Dataset) -> Rules:
         rules, default, conflicts = parse(text, data.schema)
         if default is None:  # whatever suits the rows that no rule covers
             counted = counted_on([*rules, Rule((), 0)], "order", data)
@@ -124,7 +124,7 @@ class Rules(Sequence[str]):
         *,
         task: str | None = None,
         kinds: Any = None,
-    ) -> "Rules":
+    ) -> Rules:
         """Read rules from text, or from the file at a `Path`, and score them on some rows."""
         check_one("kinds", kinds)
         classify = classifies("task", task, column_of(y, "y"))
@@ -136,7 +136,7 @@ class Rules(Sequence[str]):
         require_known(data, self.schema)
         return with_class_weights(data)
 
-    def _pruned(self, data: Dataset, conflicts: str, confidence: float, seed: int = 0) -> "Rules":
+    def _pruned(self, data: Dataset, conflicts: str, confidence: float, seed: int = 0) -> Rules:
         require("conflicts", conflicts, one_of(*CONFLICTS))
         check_one("confidence", confidence)
         return Rules._counted(simplified(self._tests, data, confidence, seed), conflicts, data)
@@ -149,7 +149,7 @@ class Rules(Sequence[str]):
         *,
         conflicts: str = "order",
         confidence: float = ClassSettings.confidence,
-    ) -> "Rules":
+    ) -> Rules:
         """Return fewer and shorter rules, with a default, judged on the training rows.
 
         Rules may then overlap. `conflicts` is "order" or "vote".
@@ -162,7 +162,7 @@ class Rules(Sequence[str]):
             return list(self._rules)
         return [*self._rules, Rule((), self._tree.nodes.decisions(self.schema.target)[0].item())]
 
-    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> "Rules":
+    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> Rules:
         """Return the same rules with the support, confidence and lift of other rows."""
         data = self._rows(X, y, sample_weight)
         counted = Rules._counted(self._with_default(), self.conflicts, data)

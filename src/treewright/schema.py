@@ -3,17 +3,17 @@
 import re
 from collections.abc import Collection
 from functools import cached_property
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta, Struct, structs
 
 from treewright.arrays import Array
 
-Kind: TypeAlias = Literal[
+type Kind = Literal[
     "numeric", "nominal", "ordered", "boolean", "date", "datetime", "time", "duration"
 ]
-Label: TypeAlias = str | int | float | bool
+Label = str | int | float | bool
 
 LEVELLED: frozenset[Kind] = frozenset({"nominal", "ordered", "boolean"})
 BOOLEAN_LEVELS = ("false", "true")
@@ -118,7 +118,7 @@ class Schema(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_
         """Where each column is, by its name."""
         return {name: position for position, name in enumerate(self.names)}
 
-    def trimmed(self, needed: Collection[int]) -> "Schema":
+    def trimmed(self, needed: Collection[int]) -> Schema:
         """Return the schema without the levels of other nominal columns: they may be names."""
         columns = tuple(
             structs.replace(column, levels=())

@@ -57,20 +57,20 @@ class Tree(Fitted["Arrivals"]):
     @staticmethod
     def _of_settings(
         nodes: Nodes, schema: Schema, settings: Settings, proof: Proof | None = None
-    ) -> "Tree":
+    ) -> Tree:
         about = described(settings) | ({"search": str(proof)} if proof else {})
         tree = Tree(nodes, schema, about, getattr(settings.start, "banned", ()))
         tree.proof = proof
         return tree
 
     @staticmethod
-    def _learned(data: "Dataset", settings: Settings, grown: Nodes | None = None) -> "Tree":
+    def _learned(data: "Dataset", settings: Settings, grown: Nodes | None = None) -> Tree:
         from treewright.learn.fit import fit_and_advise
 
         nodes, proof = fit_and_advise(data, settings, grown)
         return Tree._of_settings(nodes, data.schema, settings, proof)._counted_on(data)
 
-    def _counted_on(self, data: "Dataset") -> "Tree":
+    def _counted_on(self, data: "Dataset") -> Tree:
         from treewright.learn.weights import unit_of
 
         about = {name: text for name, text in self._about.items() if name != file.UNIT}
@@ -87,7 +87,7 @@ class Tree(Fitted["Arrivals"]):
         """The columns that a person ruled out. They stay out when learning starts from here."""
         return self._banned
 
-    def _after(self, nodes: Nodes, step: str) -> "Tree":
+    def _after(self, nodes: Nodes, step: str) -> Tree:
         about = {
             name: text for name, text in self._about.items() if name not in (HELD_OUT, "search")
         }
@@ -160,7 +160,7 @@ class Tree(Fitted["Arrivals"]):
             return None
         return encode_like(self._schema, self._nodes.columns, X, y, sample_weight)
 
-    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> "Tree":
+    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> Tree:
         """Return a tree with the same splits, whose counts and predictions come from other rows."""
         from treewright.learn.pruning.by_name import recounted
 
@@ -178,7 +178,7 @@ class Tree(Fitted["Arrivals"]):
         ccp_alpha: float | None = None,
         ccp_risk: str | None = None,
         confidence: float = ClassSettings.confidence,
-    ) -> "Tree":
+    ) -> Tree:
         """Return a pruned tree.
 
         "reduced_error" takes held-out rows, and "pessimistic" the training rows. "mdl" needs none.
@@ -242,7 +242,7 @@ class Tree(Fitted["Arrivals"]):
             warn("The training rows were weighted, and these are not. Give their weights too.")
         return drift(self._nodes, self._schema, X, y, sample_weight, positive)
 
-    def unspread(self) -> "Tree":
+    def unspread(self) -> Tree:
         """Return a tree that sends each blank down the heaviest branch, not down several."""
         from treewright.learn.surgery import unspread
 
@@ -305,7 +305,7 @@ class Tree(Fitted["Arrivals"]):
         return file.encode(self._nodes, self._schema, self._about, self._banned).decode()
 
     @staticmethod
-    def from_json(content: str) -> "Tree":
+    def from_json(content: str) -> Tree:
         """Read what `to_json` returns."""
         return _from_bytes(content.encode(), "The text")
 

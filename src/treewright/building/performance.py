@@ -24,7 +24,7 @@ class Answers(NamedTuple):
     weight: Array
 
     @staticmethod
-    def of(moment: Moment, data: Dataset) -> "Answers":
+    def of(moment: Moment, data: Dataset) -> Answers:
         """Predict some rows, exactly as `predict` would."""
         if data.whole is None:
             return Answers._at_hand(moment.nodes, data, moment.pool.threads)
@@ -34,7 +34,7 @@ class Answers(NamedTuple):
             lambda *both: Answers(*map(np.concatenate, zip(*both, strict=True)))._pooled(classify),
         )
 
-    def _pooled(self, classify: bool) -> "Answers":
+    def _pooled(self, classify: bool) -> Answers:
         """Pool rows whose chances agree to three places. Numbers keep their mean and variance."""
         keys = [self.values.round(3), self.predicted, self.actual] if classify else [self.predicted]
         _, firsts, groups = np.unique(np.column_stack(keys), True, True, axis=0)
@@ -49,7 +49,7 @@ class Answers(NamedTuple):
         return Answers(*map(np.concatenate, zip(*ends, strict=True)))
 
     @staticmethod
-    def _at_hand(nodes: Nodes, data: Dataset, threads: int) -> "Answers":
+    def _at_hand(nodes: Nodes, data: Dataset, threads: int) -> Answers:
         rows, y, weight = data.pieces
         arrivals = route(nodes, data.matrix, threads, rows)
         predicted = arrivals.predictions(data.schema)

@@ -3,11 +3,9 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from treewright.data.dataset import Dataset
-
-T = TypeVar("T")
 
 _MOST_PLACES = 16
 
@@ -18,7 +16,7 @@ class Memo:
     def __init__(self) -> None:
         self._found, self._lock = dict[Hashable, Any](), threading.RLock()
 
-    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+    def once[T](self, key: Hashable, work: Callable[[], T]) -> T:
         """Work something out. Parts of a page ask together, and one answer serves them all."""
         if key not in self._found:
             with self._lock:

@@ -80,7 +80,7 @@ class Table:
         )
         self._raws = dict(zip(self.names, raws, strict=True))
 
-    def with_kinds(self, kinds: Mapping[str, Any] | None) -> "Table":
+    def with_kinds(self, kinds: Mapping[str, Any] | None) -> Table:
         """Return the table, read again if some kinds need other columns as text."""
         same = with_text(self.source.reading, kinds) == self.options
         return self if same else Table(self.source, kinds)

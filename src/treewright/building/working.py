@@ -60,7 +60,7 @@ class Working:
         cells = self.cells()
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         table = [
-            "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])])
+            "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:], strict=True)])
             for first, *others in cells
         ]
         return "\n".join([self.title, "", *table, "", *map(str, self.lines)])

@@ -37,7 +37,7 @@ def run(arguments: Sequence[str]) -> int:
                 "There is not enough memory. Use fewer rows or columns, or set --max-depth.",
             )
             return FAILED
-        except (KeyboardInterrupt, typer.Abort):
+        except KeyboardInterrupt, typer.Abort:
             return INTERRUPTED
     return code if isinstance(code, int) else OK
 

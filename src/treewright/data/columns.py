@@ -4,7 +4,7 @@ import datetime as dt
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -28,7 +28,7 @@ class Numbers:
     integers: Array | None = None
     """The values that are not blank, where they came as integers."""
 
-    def take(self, rows: Array | slice) -> "Numbers":
+    def take(self, rows: Array | slice) -> Numbers:
         """Return some rows."""
         values = self.values[rows]
         return replace(
@@ -63,7 +63,7 @@ class Labels:
         """Whether there is no label but true and false."""
         return all(isinstance(label, bool) for label in self.labels)
 
-    def take(self, rows: Array | slice) -> "Labels":
+    def take(self, rows: Array | slice) -> Labels:
         """Return some rows."""
         return replace(self, codes=self.codes[rows])
 
@@ -78,7 +78,7 @@ class Labels:
         return np.bincount(self.codes + np.int64(1), minlength=len(self.labels) + 1)[1:]
 
 
-Raw: TypeAlias = Numbers | Labels
+Raw = Numbers | Labels
 
 
 def as_labels(raw: Raw) -> Labels:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from treewright.kernels.divide import Pieces
 from treewright.kernels.matrix import Matrix
 from treewright.model.split import Split
 from treewright.schema import Schema
-
-T = TypeVar("T")
 
 MOST_ROWS = 2**31 - 2
 
@@ -57,17 +55,17 @@ class Dataset:
         """The number of statistics that a node has."""
         return len(self.schema.target.classes) + 1 if self.classify else 3
 
-    def take(self, index: Array | slice) -> "Dataset":
+    def take(self, index: Array | slice) -> Dataset:
         """Return some of the rows, without copying the table."""
         return replace(self, pieces=self.pieces.take(index), whole=None)
 
-    def sample(self, most: int, random: np.random.Generator) -> "Dataset":
+    def sample(self, most: int, random: np.random.Generator) -> Dataset:
         """Return at most some of the rows, in their order."""
         if len(self) <= most:
             return self
         return self.take(np.sort(random.choice(len(self), most, replace=False)))
 
-    def weighted(self, factors: Array) -> "Dataset":
+    def weighted(self, factors: Array) -> Dataset:
         """Return the rows with their weights multiplied. Those left without weight are dropped."""
         pieces = self.pieces._replace(weight=self.pieces.weight * factors)
         return replace(
@@ -82,24 +80,24 @@ class Dataset:
         schema = self.schema
         return self.whole.after(lambda part: replace(part, schema=schema))
 
-    def through(self, step: Callable[["Dataset"], "Dataset"]) -> "Dataset":
+    def through(self, step: Callable[[Dataset], Dataset]) -> Dataset:
         """Return the rows after a step that treats each on its own, wherever they are."""
         own = step(replace(self, whole=None)) if len(self) else self
         return replace(
             own, whole=self.whole and self.parts().after(lambda p: step(p) if len(p) else p)
         )
 
-    def total(self, job: Callable[["Dataset"], T], join: Callable[[T, T], T]) -> T:
+    def total[T](self, job: Callable[[Dataset], T], join: Callable[[T, T], T]) -> T:
         """Return the result of a job on all the rows, given how to join those of two parts."""
         return (
             job(self) if self.whole is None else self.parts().total(lambda part, _: job(part), join)
         )
 
-    def by_class(self, factors: Array) -> "Dataset":
+    def by_class(self, factors: Array) -> Dataset:
         """Return the rows with each class's weight multiplied."""
         return self.through(lambda part: part.weighted(factors[part.codes]))
 
-    def drawn(self, low: float, high: float, seed: int, inside: bool = True) -> "Dataset":
+    def drawn(self, low: float, high: float, seed: int, inside: bool = True) -> Dataset:
         """Return the rows of a table on a cluster whose lots are in a range, or the others."""
 
         def step(part: Dataset) -> Dataset:
@@ -132,7 +130,7 @@ class Dataset:
         """The least weight of a row."""
         return float(self.pieces.weight.min()) if self.whole is None else self.facts.lightest
 
-    def knowing(self, splits: Sequence[Split | None]) -> "Dataset":
+    def knowing(self, splits: Sequence[Split | None]) -> Dataset:
         """Return the rows with a schema that has every level that some splits list."""
         return replace(self, schema=with_levels_of(splits, self.schema))
 

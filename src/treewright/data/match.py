@@ -66,7 +66,7 @@ def number_in(column: Column, value: Any) -> float:
         if column.kind != "numeric" and not isinstance(value, Real):
             value = as_numbers(column_of([value], column.name), column)[0]
         number = float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         number = math.nan
     if not math.isfinite(number):
         wanted = "finite number" if column.kind == "numeric" else column.kind

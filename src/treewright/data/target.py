@@ -154,7 +154,7 @@ def encode_costs(costs: Any, classes: Sequence[Label]) -> tuple[tuple[float, ...
         return ()
     try:
         named = [(a, p, float(cost)) for a, p, cost in _named_costs(costs, classes)]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise SettingError(
             "costs must be {actual: {predicted: cost}}, or ACTUAL:PREDICTED=COST on a command "
             f"line, or a square table in the order {listing(classes)}, not {costs!r}."

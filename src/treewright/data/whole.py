@@ -2,12 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from treewright.arrays import Array
 from treewright.errors import SettingError
-
-T = TypeVar("T")
 
 
 class Facts(NamedTuple):
@@ -22,7 +20,7 @@ class Facts(NamedTuple):
     """Whether every weight is a whole number, so that sums are exact."""
     classes: Array
 
-    def joined(self, other: "Facts") -> "Facts":
+    def joined(self, other: Facts) -> Facts:
         """Return the facts of two sets of rows together."""
         return Facts(
             self.size + other.size,
@@ -40,17 +38,17 @@ class Whole(ABC):
     facts: Facts | None = None
 
     @abstractmethod
-    def after(self, step: Callable[[Any], Any]) -> "Whole":
+    def after(self, step: Callable[[Any], Any]) -> Whole:
         """Return the table in which each part has been through a step."""
 
     @abstractmethod
-    def total(
+    def total[T](
         self, job: Callable[[Any, Any], T], join: Callable[[T, T], T], states: Any = None
     ) -> T:
         """Do a job on every part, with any state beside it. Join the results in a fixed order."""
 
     @abstractmethod
-    def advance(
+    def advance[T](
         self, job: Callable[[Any, Any], tuple[Any, T]], join: Callable[[T, T], T], states: Any
     ) -> tuple[Any, T]:
         """Do the same with a job that also returns a new state, which stays with its part."""

@@ -69,7 +69,7 @@ def connected(address: str, n_jobs: int | None) -> Iterator[None]:
             if address != "local":
                 asyncio.run(asyncio.wait_for(_greet(address), PATIENCE))
             client = stack.enter_context(Client(where, timeout=PATIENCE))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise TreewrightError(
                 f"No Dask scheduler answers at {address!r}. Check the address, which looks like "
                 "tcp://host:8786, or use --cluster local."

@@ -20,7 +20,7 @@ from treewright.arrays import offsets
 _ALIGNED = 64
 _SWEEP_SECONDS = 2
 
-_spilled: dict[int, "Kept"] = {}
+_spilled: dict[int, Kept] = {}
 """What Dask has spilled in this process. Its own file holds only the number."""
 
 
@@ -37,7 +37,7 @@ class Kept:
         self.holder: tuple[Any, Any] | None = None
         """The worker that holds this, and the key that it is held under."""
 
-    def held(self) -> "Kept":
+    def held(self) -> Kept:
         """Note that this is the result of the present task."""
         with suppress(ValueError):  # some of Dask's schedulers have no workers
             worker = get_worker()

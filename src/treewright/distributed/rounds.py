@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
+from itertools import batched
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any
 
 import dask
 from dask.delayed import delayed
@@ -12,8 +13,6 @@ from treewright.data.dataset import Dataset
 from treewright.data.whole import Whole
 from treewright.distributed.kept import Kept
 from treewright.kernels.matrix import Matrix
-
-T = TypeVar("T")
 
 _FAN_IN, _FETCHED = 8, 12
 
@@ -29,21 +28,21 @@ def tasks(name: str, function: Callable[..., Any], *columns: Sequence[Any]) -> l
     return [opaque(*arguments) for arguments in zip(*columns, strict=True)]
 
 
-def _thinned(results: Sequence[Any], join: Callable[[T, T], T]) -> Sequence[Any]:
+def _thinned[T](results: Sequence[Any], join: Callable[[T, T], T]) -> Sequence[Any]:
     """Join results on the workers until they are few enough to fetch."""
     while len(results) > _FETCHED:
-        groups = [results[at : at + _FAN_IN] for at in range(0, len(results), _FAN_IN)]
+        groups = [list(group) for group in batched(results, _FAN_IN, strict=False)]
         results = tasks("join", partial(reduce, join), groups)
     return results
 
 
-def joined(results: Sequence[Any], join: Callable[[T, T], T]) -> T:
+def joined[T](results: Sequence[Any], join: Callable[[T, T], T]) -> T:
     """Run some tasks, and join their results in an order that depends only on their number."""
     fetched: Sequence[T] = dask.compute(*_thinned(results, join), optimize_graph=False)
     return reduce(join, fetched)
 
 
-def leaving(pairs: Sequence[Any], join: Callable[[T, T], T]) -> tuple[list[Any], T]:
+def leaving[T](pairs: Sequence[Any], join: Callable[[T, T], T]) -> tuple[list[Any], T]:
     """Run tasks that return pairs. Leave the first halves where they are, and join the second."""
     left = tasks("keep", lambda pair: Kept(pair[0]).held(), pairs)
     results = tasks("send", itemgetter(1), pairs)
@@ -71,7 +70,7 @@ class Parts(Whole):
     def __init__(self, raws: list[Any], encoded: list[Any], steps: tuple[Any, ...] = ()) -> None:
         self._raws, self._encoded, self._steps = raws, encoded, steps
 
-    def after(self, step: Callable[[Any], Any]) -> "Parts":
+    def after(self, step: Callable[[Any], Any]) -> Parts:
         return Parts(self._raws, self._encoded, (*self._steps, step))
 
     def _tasks(self, job: Callable[[Any, Any], Any], states: Any) -> list[Any]:
@@ -82,12 +81,12 @@ class Parts(Whole):
 
         return tasks("round", run, self._raws, self._encoded, states or [None] * len(self._raws))
 
-    def total(
+    def total[T](
         self, job: Callable[[Any, Any], T], join: Callable[[T, T], T], states: Any = None
     ) -> T:
         return joined(self._tasks(job, states), join)
 
-    def advance(
+    def advance[T](
         self, job: Callable[[Any, Any], tuple[Any, T]], join: Callable[[T, T], T], states: Any
     ) -> tuple[Any, T]:
         return leaving(self._tasks(job, states), join)

@@ -1,7 +1,7 @@
 """Predicting with a committee."""
 
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -29,7 +29,7 @@ class _Ballot(NamedTuple):
     others: list[int]
 
     @staticmethod
-    def of(committee: Committee, schema: Schema) -> "_Ballot":
+    def of(committee: Committee, schema: Schema) -> _Ballot:
         members, columns = committee.members, np.array(committee.columns, np.int64)
         levels = np.array([len(column.levels) for column in schema.columns])
         places, room = np.zeros(len(levels), np.int64), {}
@@ -82,7 +82,7 @@ class Votes(NamedTuple):
         return target.decide(self.values(schema) if target.costs else self.totals)
 
 
-Answers: TypeAlias = Arrivals | Votes
+type Answers = Arrivals | Votes
 
 
 def poll(

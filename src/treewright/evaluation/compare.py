@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,6 @@ from treewright.evaluation.trials import Design, Learn, Other, folds_of, run, tr
 from treewright.model.committee import Model
 from treewright.parallel import thread_count
 from treewright.settings import RuleSettings, Settings, described
-
-T = TypeVar("T")
 
 _MOST_FOR_FOLDS = 20_000
 _LEAST_BY_LOT = 30
@@ -55,7 +53,7 @@ def name_of(settings: Settings) -> str:
     return " ".join([first, *(f"{name}={value}" for name, value in changed)])
 
 
-def by_name(named: Iterable[tuple[str, T]]) -> dict[str, T]:
+def by_name[T](named: Iterable[tuple[str, T]]) -> dict[str, T]:
     """Return some models by their names. One whose name is taken gets its place too."""
     found: dict[str, T] = {}
     for place, (name, model) in enumerate(named, 1):

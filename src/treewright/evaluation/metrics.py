@@ -28,7 +28,7 @@ class Curve(NamedTuple):
     """The share of all rows."""
 
     @staticmethod
-    def of(chances: Array, hits: Array, weight: Array) -> "Curve | None":
+    def of(chances: Array, hits: Array, weight: Array) -> Curve | None:
         """Return the curve of some rows, if both the class and others are among them."""
         order = np.unique(-chances, return_inverse=True)[1]
         found, others = (

@@ -1,12 +1,10 @@
 """What an evaluation finds."""
 
-from typing import TypeAlias
-
 from msgspec import Struct
 
 from treewright.schema import Label
 
-Range: TypeAlias = tuple[float, float]
+type Range = tuple[float, float]
 
 
 class ClassScore(Struct, frozen=True):

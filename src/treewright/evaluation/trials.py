@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -163,7 +163,7 @@ class Other(NamedTuple):
     depth: int
 
 
-Learn: TypeAlias = Callable[[Dataset, Settings], Model | Other]
+type Learn = Callable[[Dataset, Settings], Model | Other]
 
 
 def _as_learned(schema: Schema, count: int) -> Schema:

@@ -61,7 +61,9 @@ class Exported:
         )
         assert split is not None
         conditions = map(gathered, split.conditions(subject))
-        branches = list(map(Branch, self.nodes.children(node), conditions, split.blank))
+        branches = list(
+            map(Branch, self.nodes.children(node), conditions, split.blank, strict=True)
+        )
         return Fork(subject, branches, gathered(split.spread(subject)))
 
     def refusal(self, form: str, node: int, cause: str, remedy: str) -> TreewrightError:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
+from itertools import batched
 from typing import Any
 
 from sqlglot import Dialect, exp
@@ -42,8 +43,7 @@ _MOST_ARGUMENTS = 100
 def in_groups(parts: Sequence[str], join: Callable[[Sequence[str]], str]) -> str:
     """Join many parts in nested groups, since engines limit arguments and chains of operators."""
     while len(parts) > _MOST_ARGUMENTS:
-        starts = range(0, len(parts), _MOST_ARGUMENTS)
-        parts = [f"({join(parts[start : start + _MOST_ARGUMENTS])})" for start in starts]
+        parts = [f"({join(group)})" for group in batched(parts, _MOST_ARGUMENTS, strict=False)]
     return join(parts)
 
 
@@ -205,7 +205,7 @@ class Terms:
         def between(value: str, ends: Sequence[float]) -> str:
             return f"{value} BETWEEN {self.number(min(ends))} AND {self.number(max(ends))}"
 
-        inside = " AND ".join(map(between, (x, y), test.ranges or ()))
+        inside = " AND ".join(map(between, (x, y), test.ranges or (), strict=False))
         if not inside:
             edges, crossings = [], []
             for x0, y0, x1, y1 in test.edges:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from treewright.errors import printable
 from treewright.export.words import amount, equation, label, quoted, words
@@ -12,8 +12,8 @@ from treewright.model.outline import Outline
 from treewright.model.split import Split, Step, walk
 from treewright.schema import Schema, level_of
 
-Role: TypeAlias = Literal["frame", "condition", "outcome", "detail", "note"]
-Line: TypeAlias = list[tuple[Role, str]]
+type Role = Literal["frame", "condition", "outcome", "detail", "note"]
+type Line = list[tuple[Role, str]]
 
 NOTES = {
     "*": "* also takes blanks and unlisted values, unless a branch beside it names them.",

@@ -3,7 +3,6 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
@@ -52,9 +51,6 @@ class Soft(ABC):
         return np.concatenate([self.forward(self.inputs(matrix, own))[0] for own in blocks])
 
 
-Model = TypeVar("Model", bound=Soft)
-
-
 class _Rows:
     """Some rows as one model reads them: all, or a sample that fits in memory."""
 
@@ -95,7 +91,7 @@ class _Adam:
             own[...] -= rate * mean / (np.sqrt(square) + 1e-4)
 
 
-def refined(
+def refined[Model: Soft](
     kind: Callable[[Nodes, Dataset], Model],
     nodes: Nodes,
     counted: Dataset,

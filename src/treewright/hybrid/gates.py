@@ -28,7 +28,7 @@ class Gates(NamedTuple):
     chances: Array
 
     @staticmethod
-    def of(nodes: Nodes, schema: Schema) -> "Gates":
+    def of(nodes: Nodes, schema: Schema) -> Gates:
         """Take a tree apart."""
         inner = (~nodes.is_leaf).nonzero()[0]
         records, leaves = nodes.records[inner], np.array(nodes.leaves)

@@ -1,6 +1,7 @@
 """Each node's best split, found from kept counts. Rows are read only where those cannot tell."""
 
 from collections.abc import Callable
+from itertools import batched
 
 import numpy as np
 
@@ -104,8 +105,8 @@ class Counts:
             return tables, gains, self._ceilings(tables, np.zeros(tables.at[-1], bool))[1]
 
         jobs, threads = spans(work, search.plan.threads, _SORTED_AT_ONCE), search.plan.threads
-        for first in range(0, len(jobs), threads):
-            for tables, gains, bounds in each(read, jobs[first : first + threads], threads):
+        for together in batched(jobs, threads, strict=False):
+            for tables, gains, bounds in each(read, together, threads):
                 np.maximum.at(bars, tables.node, gains)
                 self._reserve(int(tables.at[-1]) * 5 // 4 + ledger.SPARE * len(gains))
                 self.used = ledger.condense(

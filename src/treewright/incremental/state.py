@@ -62,11 +62,11 @@ def write(learner: Learner, stream: BinaryIO) -> None:
         settings["costs"] = {own: dict(zip(classes, row, strict=True)) for own, row in rows}
     if isinstance(weights := settings["class_weight"], dict):
         settings["class_weight"] = {level_of(own): factor for own, factor in weights.items()}
-    columns = list(map(_described, store.names, store.columns))
+    columns = list(map(_described, store.names, store.columns, strict=True))
     about = _About(FORMAT, VERSION, settings, store.named, columns, tree.to_json(), learner.options)
     try:
         text = msgspec.json.encode(about, enc_hook=lambda value: value.tolist())
-    except (TypeError, AttributeError):
+    except TypeError, AttributeError:
         raise SettingError(
             "A setting cannot be saved. Give plain numbers, text and lists."
         ) from None

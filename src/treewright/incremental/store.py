@@ -86,11 +86,11 @@ class Store:
     count: int
 
     @staticmethod
-    def empty() -> "Store":
+    def empty() -> Store:
         """Return a store that takes its columns from the first batch."""
         return Store([], True, [], np.empty(0), 0)
 
-    def extended(self, X: Any, y: Any, sample_weight: Any, owner: str, respell: bool) -> "Store":
+    def extended(self, X: Any, y: Any, sample_weight: Any, owner: str, respell: bool) -> Store:
         """Return the rows with a batch after them. Rows without a target or a weight stay out.
 
         With `respell`, a label that can mean only one known level is that level, as within a file.
@@ -135,7 +135,7 @@ class Store:
         """Return some rows of a column."""
         return self.columns[place].take(slice(*rows.indices(self.count)))
 
-    def trimmed(self) -> "Store":
+    def trimmed(self) -> Store:
         """Return the rows without the room for more."""
         columns = [self.column(place, slice(None)) for place in range(len(self.columns))]
         return replace(self, columns=columns, weights=self.weights[: self.count])

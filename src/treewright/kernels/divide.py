@@ -21,18 +21,18 @@ class Pieces(NamedTuple):
     weight: Array
 
     @staticmethod
-    def empty(size: int) -> "Pieces":
+    def empty(size: int) -> Pieces:
         """Allocate room for `size` pieces."""
         return Pieces(np.empty(size, np.uint32), np.empty(size), np.empty(size))
 
     @staticmethod
-    def joined(parts: Sequence["Pieces"]) -> "Pieces":
+    def joined(parts: Sequence[Pieces]) -> Pieces:
         """Return the pieces of several, one after another."""
         return (
             parts[0] if len(parts) == 1 else Pieces(*map(np.concatenate, zip(*parts, strict=True)))
         )
 
-    def take(self, index: slice | Array) -> "Pieces":
+    def take(self, index: slice | Array) -> Pieces:
         """Return some of the pieces."""
         return Pieces(self.rows[index], self.y[index], self.weight[index])
 
@@ -46,7 +46,7 @@ class Tally(NamedTuple):
     classify: bool
 
     @staticmethod
-    def of(branches: int, width: int, classify: bool) -> "Tally":
+    def of(branches: int, width: int, classify: bool) -> Tally:
         """Allocate room for a split of so many branches."""
         room = branches + 1
         return Tally(np.empty((room, width)), np.empty(room, np.int64), np.empty(room), classify)

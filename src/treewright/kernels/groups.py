@@ -39,7 +39,7 @@ class Bench(NamedTuple):
     sorter: Sorter
 
     @staticmethod
-    def of(tables: Tables) -> "Bench":
+    def of(tables: Tables) -> Bench:
         """Allocate room for the largest of some tables."""
         most = int(tables.cells.max())
         room = max(most, 1 << (EXHAUSTIVE - 1)) + 3

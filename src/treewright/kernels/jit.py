@@ -5,14 +5,12 @@ import hashlib
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
 
 from treewright.model import nodes
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Without Numba's allocator there is no reference counting, which threads would contend for.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -26,7 +24,7 @@ def source_digest(paths: list[Path]) -> str:
 _DIGEST = source_digest([*Path(__file__).parent.glob("*.py"), Path(nodes.__file__)])
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk."""
     # Numba watches only the file that defines a function, not those of its callees. It names
     # the cache after the function, so the digest retires every entry when any source changes.
@@ -39,7 +37,7 @@ def kernel(function: F) -> F:
     return cast(F, compiled)
 
 
-def _callee(function: F, forceinline: bool) -> F:
+def _callee[F: Callable[..., Any]](function: F, forceinline: bool) -> F:
     compiled = numba.njit(no_cpython_wrapper=True, forceinline=forceinline, **_OPTIONS)(function)
     template = compiled.get_call_template
     # Numba would compile one version for each constant and each width of integer that is passed.
@@ -51,12 +49,12 @@ def _widened(given: Any) -> Any:
     return numba.int64 if isinstance(given, numba.types.Integer) else numba.types.unliteral(given)
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that only other compiled functions call."""
     return _callee(function, forceinline=False)
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """Compile a helper into each of its callers."""
     return _callee(function, forceinline=True)
 

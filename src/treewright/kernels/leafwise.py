@@ -77,7 +77,7 @@ class Desk(NamedTuple):
     seen: Array
 
     @staticmethod
-    def empty() -> "Desk":
+    def empty() -> Desk:
         """Allocate the room."""
         node, column, at, cells, width = np.array([[0], [0], [0], [BINS], [3]], np.int64)
         tables = Tables(node, column, at, cells, width, np.zeros((3, BINS + 2)), np.empty(BINS))

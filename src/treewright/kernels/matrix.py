@@ -53,7 +53,7 @@ class Matrix:
                         STORAGE[column.dtype],
                     )
 
-    def __reduce__(self) -> tuple[type["Matrix"], tuple[Sequence[Array | None] | Array, int]]:
+    def __reduce__(self) -> tuple[type[Matrix], tuple[Sequence[Array | None] | Array, int]]:
         """Work the addresses out afresh in a copy."""
         return Matrix, (self.columns, self.n_rows)
 

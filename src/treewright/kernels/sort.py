@@ -25,7 +25,7 @@ class Sorter(NamedTuple):
     stack: Array
 
     @staticmethod
-    def of(size: int) -> "Sorter":
+    def of(size: int) -> Sorter:
         """Allocate room for `size` keys."""
         counts = np.empty((2 << _MOST_BITS) + 2, np.int64)
         stack = np.empty(2 * (size // _SMALL + 1), np.int64)

@@ -44,7 +44,7 @@ class Tables(NamedTuple):
     """Each cell's value, at `at + cell`. Empty when only scores are wanted."""
 
     @staticmethod
-    def empty(node: Array, column: Array, at: Array, width: int, values: bool) -> "Tables":
+    def empty(node: Array, column: Array, at: Array, width: int, values: bool) -> Tables:
         """Allocate tables that start at the offsets `at`, whose last entry is their total room."""
         room = int(at[-1])
         cells, widths = np.empty((2, len(node)), np.int64)

@@ -28,7 +28,7 @@ class Counts(NamedTuple):
     classify: bool
 
     @staticmethod
-    def of(split: Split, data: Dataset) -> "Counts":
+    def of(split: Split, data: Dataset) -> Counts:
         """Send some rows through a split."""
         apart = replace(split, blank=(0.0,) * len(split.blank) + (1.0,))
         stats = held_out_stats(Outline.stump(apart).nodes(data.schema), data, 1)
@@ -46,10 +46,8 @@ def cell_stats(cells: Array, count: int, data: Dataset) -> Array:
     """Return the statistics of the rows in each of some cells, given each row's cell."""
     _, y, weight = data.pieces
     if data.classify:
-        stats = np.bincount(
-            cells * data.width + (y + 1).astype(np.int64), weight, count * data.width
-        )
-        stats = stats.reshape(count, data.width)
+        slots = cells * data.width + (y + 1).astype(np.int64)
+        stats = np.bincount(slots, weight, count * data.width).reshape(count, data.width)
         stats[:, WEIGHT] = stats.sum(axis=1)
         return stats
     weights = np.bincount(cells, weight, count)

@@ -74,7 +74,7 @@ class Binned(InMemory):
         self.fates[:, crowded], self.opened[:, crowded] = OPENED, self.sizes[:, None]
 
     @staticmethod
-    def of(search: Search, draft: Draft, frontier: Frontier) -> "Binned":
+    def of(search: Search, draft: Draft, frontier: Frontier) -> Binned:
         """Build the histograms of a frontier."""
         stats, none = draft.stats[frontier.ids], np.full(len(frontier.ids), -1)
         spread = search.plan.missing == "fractional"

@@ -47,12 +47,12 @@ class Draft:
         self.records["share"][:roots], self.limits[:roots] = 1.0, (-np.inf, np.inf)
 
     @staticmethod
-    def bare(data: Dataset, roots: int) -> "Draft":
+    def bare(data: Dataset, roots: int) -> Draft:
         """Start with some roots that have no rows yet."""
         return Draft(data, Pieces.empty(0), np.zeros(roots + 1, np.int64))
 
     @staticmethod
-    def of(nodes: Nodes, data: Dataset) -> "Draft":
+    def of(nodes: Nodes, data: Dataset) -> Draft:
         """Start with a tree's splits, and with some rows counted at its root only."""
         draft = Draft(data, data.pieces, np.array([0, len(data)]), len(nodes))
         draft.n_nodes, draft.n_keys = len(nodes), len(nodes.keys)

@@ -57,7 +57,7 @@ class Divided(NamedTuple):
     totals: Array
     classify: bool
 
-    def joined(self, other: "Divided") -> "Divided":
+    def joined(self, other: Divided) -> Divided:
         """Return what two parts have together."""
         stats = merged(self.stats, other.stats, self.classify)
         return Divided(stats, self.sizes + other.sizes, self.totals + other.totals, self.classify)
@@ -130,7 +130,7 @@ class Values(NamedTuple):
     values: Array
     sums: Array
 
-    def joined(self, other: "Values") -> "Values":
+    def joined(self, other: Values) -> Values:
         """Return what two parts have together."""
         cells, values, sums = map(np.concatenate, zip(self, other, strict=True))
         order, firsts = _distinct(cells, values)

@@ -24,19 +24,19 @@ class Frontier(NamedTuple):
     pieces: Pieces
 
     @staticmethod
-    def roots(*samples: Pieces) -> "Frontier":
+    def roots(*samples: Pieces) -> Frontier:
         """Return one root for each sample of rows."""
         sizes = np.array([len(sample.rows) for sample in samples])
         return Frontier(np.arange(len(samples)), offsets(sizes), Pieces.joined(samples))
 
     @staticmethod
-    def joined(parts: list["Frontier"]) -> "Frontier":
+    def joined(parts: list[Frontier]) -> Frontier:
         """Return one frontier with the nodes of several."""
         sizes = np.concatenate([np.diff(part.starts) for part in parts])
         pieces = Pieces.joined([part.pieces for part in parts])
         return Frontier(np.concatenate([part.ids for part in parts]), offsets(sizes), pieces)
 
-    def part(self, nodes: slice) -> "Frontier":
+    def part(self, nodes: slice) -> Frontier:
         """Return a run of the nodes."""
         starts = self.starts[nodes.start : nodes.stop + 1]
         pieces = self.pieces.take(slice(starts[0], starts[-1]))

@@ -60,7 +60,7 @@ class Presorted(ByValue):
         self.entries, self.spare = entries, spare
 
     @staticmethod
-    def of(search: Search, draft: Draft, frontier: Frontier) -> "Presorted":
+    def of(search: Search, draft: Draft, frontier: Frontier) -> Presorted:
         """Sort a frontier's columns."""
         layout, sizes = search.data.matrix.layout, np.diff(frontier.starts)
         entries = np.empty(frontier.starts[-1] * len(layout) + 64 * DISCARD_ROOM, np.int64)

@@ -79,7 +79,7 @@ class Remote(Source):
         self._branches: dict[int, Array] = {}
 
     @staticmethod
-    def of(search: Search, draft: Draft, top: Nodes, ids: Array) -> "Remote":
+    def of(search: Search, draft: Draft, top: Nodes, ids: Array) -> Remote:
         """Start from some leaves of a given tree."""
         source = Remote(search, draft, ids, None, draft.stats[ids, MEAN], None)
         wanted = Wanted(ids[: len(ids) * (len(ids) <= source._at_once)], source.centres)

@@ -50,7 +50,7 @@ class Source(ABC):
         """Count the rows of some nodes that were just split into their children."""
 
     @abstractmethod
-    def descend(self, children: Array) -> tuple["Source | None", Frontier | None]:
+    def descend(self, children: Array) -> tuple[Source | None, Frontier | None]:
         """Return a source for those children that this kind of source suits, and the others."""
 
 

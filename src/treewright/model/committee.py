@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from treewright.arrays import Array
 from treewright.model.nodes import Nodes
 from treewright.schema import Schema, Target, level_of
 
-Method: TypeAlias = Literal["forest", "adaboost", "boosting"]
+type Method = Literal["forest", "adaboost", "boosting"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class Committee:
         return Schema(target, schema.columns, schema.named)
 
 
-Model: TypeAlias = Nodes | Committee
+type Model = Nodes | Committee
 """Anything that predicts from encoded rows."""
 
 

@@ -6,7 +6,6 @@ Only `IsBlank` holds for a blank.
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeAlias
 
 from treewright.schema import Column
 
@@ -36,8 +35,8 @@ class Point:
         return self.x.has_blanks or self.y.has_blanks
 
 
-Subject: TypeAlias = Column | Sum | Point
-Corners: TypeAlias = tuple[tuple[float, float], ...]
+type Subject = Column | Sum | Point
+type Corners = tuple[tuple[float, float], ...]
 
 
 def columns_of(subject: Subject) -> tuple[Column, ...]:
@@ -64,7 +63,7 @@ class Interval:
     includes_high: bool = True
 
     @staticmethod
-    def between_cuts(subject: Subject, low: float | None, high: float | None) -> "Interval":
+    def between_cuts(subject: Subject, low: float | None, high: float | None) -> Interval:
         """Describe `low < value <= high` with the plainest bounds that mean exactly that."""
         low, includes_low = _plainest(low)
         high, excludes_high = _plainest(high)
@@ -127,7 +126,7 @@ class InPolygon:
         return (xs, ys) if upright and four and len(xs) == len(ys) == 2 else None
 
 
-Test: TypeAlias = Interval | InSet | NotInSet | IsBlank | InPolygon
+type Test = Interval | InSet | NotInSet | IsBlank | InPolygon
 
 
 @dataclass(frozen=True)
@@ -137,4 +136,4 @@ class Or:
     parts: tuple[Test, ...]
 
 
-Condition: TypeAlias = Test | Or
+type Condition = Test | Or

@@ -127,7 +127,7 @@ def format_of(content: bytes) -> tuple[str, int]:
     """Return the format and the version of one of Treewright's files; "" if it is none."""
     try:
         header = msgspec.json.decode(content.decode("utf-8-sig"), type=_Header)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return "", 0
     return header.format, header.version
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -14,7 +14,7 @@ from treewright.schema import Label, Target
 SPREAD = -1
 """In place of a branch: the row goes down every branch, in pieces of each child's `share`."""
 
-Address: TypeAlias = tuple[int, ...]
+type Address = tuple[int, ...]
 """The branches that lead from the root to a node, counted from 0. Edits elsewhere keep it."""
 
 MAKERS: tuple[str, ...] = (
@@ -110,7 +110,7 @@ class Nodes:
     def _arrays(self) -> tuple[Array, ...]:
         return self.records, self.keys, self.targets, self.stats, self.values
 
-    def __reduce__(self) -> tuple[type["Nodes"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type[Nodes], tuple[object, ...]]:
         return Nodes, (*self._arrays(), self.terms, self.remarks)
 
     def __len__(self) -> int:
@@ -122,7 +122,7 @@ class Nodes:
             other.remarks,
         ):
             return False
-        return all(map(np.array_equal, self._arrays(), other._arrays()))
+        return all(map(np.array_equal, self._arrays(), other._arrays(), strict=True))
 
     def __hash__(self) -> int:
         return hash(self.records["column"].tobytes())
@@ -234,7 +234,7 @@ class Nodes:
             chosen[node] = decision
         return chosen
 
-    def voting(self, target: Target) -> "Nodes":
+    def voting(self, target: Target) -> Nodes:
         """Return the tree whose values decide: a leaf that was decided by hand is certain."""
         if not (decided := self._by_hand(target)):
             return self

@@ -89,13 +89,13 @@ class Outline(NamedTuple):
     remarks: Mapping[Address, Remark] = {}
 
     @staticmethod
-    def of(nodes: Nodes, schema: Schema) -> "Outline":
+    def of(nodes: Nodes, schema: Schema) -> Outline:
         """Return the outline of a tree."""
         splits = [split_at(nodes, schema, index) for index in range(len(nodes))]
         return Outline(splits, nodes.records["maker"].tolist(), nodes.remarks)
 
     @staticmethod
-    def stump(split: Split) -> "Outline":
+    def stump(split: Split) -> Outline:
         """Return the outline of a tree of one split."""
         return Outline([split, *[None] * len(split.blank)], [HAND, *[0] * len(split.blank)])
 

@@ -1,14 +1,13 @@
 """The conditions on the way to a node, with repeated tests on one subject merged."""
 
 from collections.abc import Iterator
-from typing import TypeAlias
 
 from treewright.model.condition import InSet, Interval, IsBlank, NotInSet, Or, Subject, Test
 from treewright.model.nodes import Address, Nodes
 from treewright.model.split import Step, split_at, subject_at, walk
 from treewright.schema import Column, Schema
 
-Path: TypeAlias = tuple[Or, ...]
+type Path = tuple[Or, ...]
 """Conditions that must all hold. An empty `Or` holds for no row that stays whole."""
 
 

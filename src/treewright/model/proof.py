@@ -31,7 +31,7 @@ class Proof(NamedTuple):
         return not self.stopped or self.bound >= self.value
 
     @staticmethod
-    def of_all(proofs: Sequence["Proof"]) -> "Proof":
+    def of_all(proofs: Sequence[Proof]) -> Proof:
         """Add up the proofs of some subtrees."""
         _, values, bounds, losses, _ = zip(*proofs, strict=True)
         stopped = min((own.stopped for own in proofs if own.stopped), default="")

@@ -52,7 +52,7 @@ class Split(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
         takers = [branch for branch, share in enumerate(self.blank) if share > 0]
         return takers[0] if len(takers) == 1 else None
 
-    def with_blank(self, shares: tuple[float, ...]) -> "Split":
+    def with_blank(self, shares: tuple[float, ...]) -> Split:
         """Return the split with other shares of a blank."""
         return structs.replace(self, blank=shares)
 

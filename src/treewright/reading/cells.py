@@ -32,7 +32,7 @@ class Cells:
     def __len__(self) -> int:
         return self.table.height
 
-    def __getitem__(self, rows: slice | pl.Series) -> "Cells":
+    def __getitem__(self, rows: slice | pl.Series) -> Cells:
         parts = (self.table, self.lines, self.fields, self.stored)
         taken = [
             own if own is None else own[rows] if isinstance(rows, slice) else own.filter(rows)
@@ -45,7 +45,7 @@ class Cells:
         return repeated(self.table.width, len(self)) if self.fields is None else self.fields
 
     @staticmethod
-    def joined(parts: Sequence["Cells"]) -> "Cells":
+    def joined(parts: Sequence[Cells]) -> Cells:
         """Return the rows of several, one after another."""
         if len(parts) == 1:
             return parts[0]

@@ -108,7 +108,7 @@ class Firing(NamedTuple):
     decider: Array
 
     @staticmethod
-    def of(rules: Sequence[Rule], conflicts: str, tester: Tester) -> "Firing":
+    def of(rules: Sequence[Rule], conflicts: str, tester: Tester) -> Firing:
         """Apply some rules, the last of which is the default."""
         covered = [tester.covered(rule.conditions) for rule in rules[:-1]]
         decider, turns = np.full(len(tester.rows), len(covered)), list(range(len(covered)))

@@ -75,7 +75,7 @@ class _Tried:
         self.condition, self._rows, self.fails = condition, rows, ~rows.tester.holds(condition)
 
     @cached_property
-    def looser(self) -> "list[_Tried | None]":
+    def looser(self) -> list[_Tried | None]:
         return [self._rows.tried(new) if new else None for new in _loosenings(self.condition)]
 
 

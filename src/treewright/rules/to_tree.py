@@ -31,7 +31,7 @@ class _Node:
     live: list[tuple[int, Needs]]
     """The rules that may yet fire, each with what it still needs."""
     split: Split | None = None
-    children: list["_Node"] = field(default_factory=list)
+    children: list[_Node] = field(default_factory=list)
     outcome: tuple[float, str] | None = None
 
 

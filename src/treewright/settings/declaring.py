@@ -66,7 +66,7 @@ def require(name: str, value: Any, allowed: Allowed) -> None:
     """Refuse a value that is not allowed."""
     try:
         accepted = allowed.accepts(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         accepted = False
     if not accepted:
         raise SettingError(f"{name} must be {allowed.wording}, not {value!r}.")

@@ -1,7 +1,7 @@
 """What a page sends, in the terms of the builder."""
 
 from dataclasses import Field
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from msgspec import Meta, structs
 
@@ -14,10 +14,10 @@ from treewright.settings import DECLARED
 from treewright.settings.declaring import read_setting
 from treewright.workbench.session import Session
 
-Key: TypeAlias = Annotated[str, Meta(pattern=r"^(\d{1,9}(\.\d{1,9})*)?$")]
+type Key = Annotated[str, Meta(pattern=r"^(\d{1,9}(\.\d{1,9})*)?$")]
 
 
-Typed: TypeAlias = dict[str, str]
+type Typed = dict[str, str]
 """Settings as they are typed into a form."""
 
 

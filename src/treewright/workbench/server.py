@@ -100,7 +100,7 @@ def application(desk: Session, token: str) -> ASGIApp:
         body = b"".join([chunk async for chunk in _body(request, MOST_COMMAND, "Use Python.")])
         try:
             arguments = msgspec.json.decode(body)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise HTTPException(400, "The arguments of a command must be JSON.") from None
         return answer(await run_in_threadpool(desk.handle, request.path_params["name"], arguments))
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -15,8 +15,6 @@ from treewright.export.segments import positive_of
 from treewright.tree import Tree
 from treewright.workbench.jobs import Jobs, Stale
 from treewright.workbench.views.tree import Drawing
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class _Command(NamedTuple):
@@ -28,17 +26,17 @@ class _Command(NamedTuple):
 class Commands(dict[str, _Command]):
     """Functions by name. Each takes the session, then arguments that its annotations check."""
 
-    def reads(self, function: F) -> F:
+    def reads[F: Callable[..., Any]](self, function: F) -> F:
         """Add a command that changes nothing."""
         self[function.__name__] = _Command(function, False, False)
         return function
 
-    def changes(self, function: F) -> F:
+    def changes[F: Callable[..., Any]](self, function: F) -> F:
         """Add a command that runs alone."""
         self[function.__name__] = _Command(function, True, False)
         return function
 
-    def tells(self, function: F) -> F:
+    def tells[F: Callable[..., Any]](self, function: F) -> F:
         """Add a command by which a page catches up, whatever revision it has."""
         self[function.__name__] = _Command(function, False, True)
         return function

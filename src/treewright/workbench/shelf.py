@@ -62,7 +62,7 @@ class Shelf:
         for file in sorted(files, key=lambda file: -file.stat().st_mtime_ns):
             try:
                 yield file, msgspec.json.decode(file.read_bytes(), type=_About)
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 continue
 
     def recent(self) -> list[dict[str, Any]]:

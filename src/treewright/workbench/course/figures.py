@@ -45,7 +45,7 @@ def unavoidable(moment: Moment) -> float:
     data = moment.counted
     cells = np.column_stack([data.values(c) for c in range(len(data.schema.columns))])
     alike = np.unique(np.nan_to_num(cells, nan=np.inf), axis=0, return_inverse=True)[1].ravel()
-    stats = cell_stats(alike, alike.max() + 1, data)
+    stats = cell_stats(alike, int(alike.max()) + 1, data)
     return float((stats[:, 0] - stats[:, 1:].max(axis=1)).sum())
 
 

@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable
 from functools import cache
 from importlib import resources
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-Edit: TypeAlias = tuple[str, dict[str, Any]]
+type Edit = tuple[str, dict[str, Any]]
 """A method of the builder, and its arguments."""
 
-Span: TypeAlias = tuple[str, str]
+type Span = tuple[str, str]
 """Some text, and whether it is "plain", "strong" or "math"."""
 
 _MARKED = re.compile(r"\*\*(.+?)\*\*|\$(.+?)\$|([^*$]+)")

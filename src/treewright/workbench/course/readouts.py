@@ -1,7 +1,6 @@
 """The small live tables beside the text. Each is a heading, then rows."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from treewright.evaluation.trials import Design
 from treewright.learn.candidates import candidates
 from treewright.workbench.course.goals import Attempt, rival
 
-Readout: TypeAlias = list[list[str]]
+type Readout = list[list[str]]
 
 _SHUFFLES = 40
 _HEADING = ["tree", "nodes", "training ✓", "✗", "holdout ✓", "✗"]

@@ -174,7 +174,7 @@ def test_a_model_remembers_what_its_cells_meant(cli):
     assert tw.read_table("new.csv", like=tw.load("t.json"))["x"].to_list() == [None, 1, 2500]
     Path("new.csv").write_text("x,id\n2.500,1\n0.5,2\n")  # this file shows its own mark
     assert tw.read_table("new.csv", like=tw.load("t.json"))["x"].to_list() == [2.5, 0.5]
-    assert "'-99' stood for a blank" in cli("export t.json sql").err
+    assert 'NULLIF("x", -99)' in cli("export t.json sql").out
 
 
 def test_the_scale_of_weights_leaves_the_intervals_alone():

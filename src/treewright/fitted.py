@@ -11,6 +11,7 @@ from treewright.errors import TreewrightError
 from treewright.files import PathLike, written
 from treewright.model.committee import Model, trees_of
 from treewright.parallel import GRAIN, is_spread, thread_count
+from treewright.reading.options import with_noted_blanks
 from treewright.schema import Schema
 
 if TYPE_CHECKING:
@@ -23,7 +24,8 @@ class Fitted[Said: "Answers"](ABC):
     """An immutable model that holds no training rows."""
 
     def __init__(self, schema: Schema, about: Mapping[str, str] | None) -> None:
-        self._schema, self._about = schema, dict(about or {})
+        self._about = dict(about or {})
+        self._schema = with_noted_blanks(schema, self._about)
 
     @property
     @abstractmethod
@@ -45,7 +47,8 @@ class Fitted[Said: "Answers"](ABC):
 
     def _noting(self, more: Mapping[str, str]) -> Self:
         noted = object.__new__(type(self))
-        noted.__dict__ = vars(self) | {"_about": {**self._about, **more}}
+        noted.__dict__ = dict(vars(self))
+        Fitted.__init__(noted, self._schema, {**self._about, **more})
         return noted
 
     @property

@@ -27,6 +27,7 @@ from treewright.learn.weights import as_cases, evidence_unit, with_class_weights
 from treewright.model.file import noted_unit
 from treewright.model.nodes import MEAN
 from treewright.parallel import thread_count
+from treewright.reading.options import noted
 from treewright.rules import wording
 from treewright.rules.parse import parse
 from treewright.rules.rule import CONFLICTS, Firing, Rule, Tester, counted_on, leaf_rules, tested_by
@@ -186,7 +187,8 @@ class Rules(Sequence[str]):
         if self._tree is not None:
             return self._tree
         rows = self._rows(X, y, sample_weight)
-        return self._as_tree(rows)._noting(noted_unit(evidence_unit(rows, rows)))
+        about = noted_unit(evidence_unit(rows, rows)) | noted({"blanks": self.schema.blanks})
+        return self._as_tree(rows)._noting(about)
 
     def _as_other(self) -> Other:
         def answer(matrix: Matrix, rows: Array) -> tuple[Array, Array]:

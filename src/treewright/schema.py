@@ -101,6 +101,8 @@ class Schema(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_
     columns: tuple[Column, ...]
     named: bool = True
     """False if the training data had no column names, so that they were made up."""
+    blanks: tuple[str, ...] = ()
+    """More words that stand for a blank in new rows. A model's file keeps them in `about`."""
 
     @property
     def directions(self) -> Array | None:

@@ -76,7 +76,7 @@ def price(moment: Moment, positive: Any) -> Evaluation:
 
 def exported(moment: Moment, positive: Any, name: str, options: dict[str, Any]) -> str | bytes:
     """Return an export. The segments have their holdout figures."""
-    tree = Exported(moment.nodes, moment.schema, moment.held_stats, moment.unit)
+    tree = Exported(moment.nodes, moment.tree.schema, moment.held_stats, moment.unit)
     own = {"positive": positive} if "positive" in options_of(name) else {}
     return export(tree, name, own | options)
 

@@ -17,7 +17,7 @@ from treewright.cli.options import (
     check_output,
 )
 from treewright.cli.terminal import deliver
-from treewright.errors import SettingError, listing, warn, warn_unused
+from treewright.errors import SettingError, listing, warn_unused
 from treewright.export.formats import DIALECTS, FORMATS, SQL_OUTPUTS, check_options
 from treewright.settings.declaring import one_of, require
 
@@ -129,7 +129,6 @@ def export(
 ) -> None:
     """Write a tree as SQL, Python, PMML, ONNX, a picture, or a table of segments."""
     from treewright.ensembles import load
-    from treewright.reading.options import recalled
 
     check_output(output, model)
     endings = {own.suffix: name for name, own in FORMATS.items()}
@@ -153,9 +152,6 @@ def export(
         require("--gives", gives, one_of(*SQL_OUTPUTS))
     builder = _work(model, None, {})
     found = builder.tree if builder else load(model)
-    blanks = recalled(found.about, {})[0].get("blanks")
-    if blanks and form.lower() in ("sql", "python", "pmml", "onnx"):
-        warn(f"In training, {listing(blanks)} stood for a blank. Make it one before you score.")
     if unspread:
         builder, found = builder and builder._unspread(), found.unspread()
     deliver((builder or found).export(form, None, **options), output)

@@ -1,6 +1,7 @@
 """One column of any library, as numbers or as labels."""
 
 import datetime as dt
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
@@ -125,7 +126,7 @@ def _from_codes(name: str, codes: Array, labels: list[Any]) -> Raw:
         label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
         for label in labels
     ]
-    column = _without_blank_labels(Labels(codes, labels))
+    column = without_labels(Labels(codes, labels))
     kinds = {type(label) for label in column.labels}
     if all(issubclass(kind, int) and kind is not bool for kind in kinds) and kinds:
         series = pl.Series(name, column.labels, pl.Int128)
@@ -148,8 +149,9 @@ def _from_codes(name: str, codes: Array, labels: list[Any]) -> Raw:
     return from_polars(series.gather(pl.Series(column.codes, dtype=pl.Int64).replace(-1, None)))
 
 
-def _without_blank_labels(column: Labels) -> Labels:
-    kept = np.array([not is_blank(label) for label in column.labels], bool)
+def without_labels(column: Labels, unwanted: Callable[[Any], bool] = is_blank) -> Labels:
+    """Return a column with blanks in place of some labels."""
+    kept = np.array([not unwanted(label) for label in column.labels], bool)
     if kept.all():
         return column
     codes = column.looked_up(np.where(kept, kept.cumsum() - 1, -1), -1, np.int32)
@@ -194,7 +196,7 @@ def from_polars(series: pl.Series) -> Raw:
         if not isinstance(dtype, pl.Enum):
             dtype = pl.Enum(series.unique().drop_nulls().cast(pl.String))
         codes = series.cast(dtype).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-        return _without_blank_labels(Labels(codes, dtype.categories.to_list(), declared))
+        return without_labels(Labels(codes, dtype.categories.to_list(), declared))
     if dtype.is_integer():
         known = series.drop_nulls()
         if dtype in (pl.Int128, pl.UInt128):
@@ -240,7 +242,7 @@ def from_pandas(name: str, series: Any) -> Raw:
         return from_numpy(name, series.to_numpy())
     if dtype.name == "category":
         codes, labels = series.array.codes, dtype.categories.tolist()
-        return _without_blank_labels(Labels(codes, labels, True, bool(dtype.ordered)))
+        return without_labels(Labels(codes, labels, True, bool(dtype.ordered)))
     if getattr(dtype, "tz", None) is not None:
         instants = from_numpy(name, series.dt.tz_convert("UTC").dt.tz_localize(None).to_numpy())
         assert isinstance(instants, Numbers)

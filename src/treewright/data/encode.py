@@ -273,9 +273,7 @@ def encode_like(
         values = encode_numbers(raw, name)
     rows = np.arange(frame.n_rows) if kept is None else kept
     pieces = Pieces(rows.astype(np.uint32), values, weights)
-    return Dataset(
-        Schema(target, schema.columns, schema.named), matrix, pieces, len(target.classes)
-    )
+    return Dataset(replace(schema, target=target), matrix, pieces, len(target.classes))
 
 
 def require_known(data: Dataset, schema: Schema) -> None:

@@ -11,12 +11,13 @@ import numpy as np
 import polars as pl
 
 from treewright.arrays import Array
-from treewright.data.columns import Labels, Raw, as_labels, from_polars
+from treewright.data.columns import Labels, Numbers, Raw, as_labels, from_polars, without_labels
 from treewright.data.frames import Frame, column_of
 from treewright.errors import DataError, SettingError, counted, listing, warn
 from treewright.kernels.matrix import Matrix
 from treewright.parallel import GRAIN, each
 from treewright.reading.kinds import BLANK_WORDS, parse
+from treewright.reading.markers import marker_texts, marker_values
 from treewright.reading.spellings import TRUTHS, folded, truths_of
 from treewright.schema import LEVELLED, Column, Schema, is_numeral, level_of
 
@@ -198,6 +199,18 @@ def positions_in(frame: Frame, schema: Schema, wanted: Sequence[int], owner: str
     return wanted
 
 
+def _without_markers(raw: Raw, column: Column, words: Sequence[str]) -> Raw:
+    """Return a column with blanks for the words, numbers and dates that stand for one."""
+    if column.kind in LEVELLED or isinstance(raw, Labels):
+        texts = set(marker_texts(column, words))
+        raw = without_labels(as_labels(raw), lambda label: level_of(label).strip() in texts)
+    if column.kind in LEVELLED:
+        return raw
+    values = as_numbers(raw, column)
+    marked = np.isin(values, marker_values(column.kind, words))
+    return Numbers(np.where(marked, np.nan, values), column.kind, column.timezone)
+
+
 def match(
     frame: Frame,
     schema: Schema,
@@ -211,7 +224,8 @@ def match(
     What was not as in training is noted in `surprises`, or else warned of.
     """
     positions = positions_in(frame, schema, wanted, owner)
-    if frame.block is not None and all(schema.columns[c].kind == "numeric" for c in wanted):
+    numeric = (schema.columns[c].kind == "numeric" for c in wanted)
+    if frame.block is not None and not schema.blanks and all(numeric):
         return Matrix(frame.block.T, frame.n_rows)
     columns: list[Array | None] = [None] * len(schema.columns)
     noted = surprises or Surprises()
@@ -219,7 +233,8 @@ def match(
     def encode(pair: tuple[int, int]) -> None:
         column, raw = schema.columns[pair[0]], frame.column(pair[1])
         convert = noted.encode if column.kind in LEVELLED else as_numbers
-        columns[pair[0]] = convert(raw, column)
+        marked = _without_markers(raw, column, schema.blanks) if schema.blanks else raw
+        columns[pair[0]] = convert(marked, column)
 
     each(encode, list(zip(wanted, positions, strict=True)), threads if frame.n_rows > GRAIN else 1)
     if noted.unseen or noted.counts_blanks:

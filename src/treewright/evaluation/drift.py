@@ -64,7 +64,7 @@ def _new_stats(nodes: Nodes, schema: Schema, X: Any, y: Any, sample_weight: Any)
             "need their targets too. Or fit with a positive class_weight for each class."
         )
     if y is None:
-        schema, y = Schema(Target("y"), schema.columns, schema.named), np.zeros(frame_of(X).n_rows)
+        schema, y = structs.replace(schema, target=Target("y")), np.zeros(frame_of(X).n_rows)
     data = encode_like(schema, nodes.columns, X, y, sample_weight)
     require_known(data, schema)
     return held_out_stats(nodes, with_class_weights(data), thread_count(None))

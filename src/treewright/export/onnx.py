@@ -196,7 +196,7 @@ def onnx(tree: Exported | Panel) -> bytes:
     columns = tree.columns or [
         Column(first.name, first.kind, first.levels or ("-",) * (first.kind == "nominal"))
     ]
-    graph, outputs = Graph(columns), []
+    graph, outputs = Graph(columns, tree.schema.blanks), []
 
     def flat(value: str) -> str:
         return graph.op("Reshape", value, graph.constant([-1], np.int64))

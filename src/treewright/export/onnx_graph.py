@@ -10,6 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 from treewright.export.plan import fresh, is_coded, loose_levels, spellings
 from treewright.model.condition import Corners, InPolygon, Point, Subject, Sum
 from treewright.model.nodes import Term
+from treewright.reading.markers import marker_texts, marker_values
 from treewright.reading.spellings import folded
 from treewright.schema import Column, Schema
 
@@ -40,7 +41,8 @@ def codes_of(column: Column) -> dict[str | None, float]:
 class Graph:
     """Every value is a column of shape (rows, 1)."""
 
-    def __init__(self, columns: Sequence[Column]) -> None:
+    def __init__(self, columns: Sequence[Column], blanks: Sequence[str]) -> None:
+        self._blanks = blanks
         self.nodes: list[Any] = []
         self.constants: list[TensorProto] = []
         self._taken = {column.name for column in columns}
@@ -92,6 +94,8 @@ class Graph:
             }
             keys |= {pad.format(own): codes[level] for own in sorted(cased) for pad in _PADS}
         keys |= {own: codes[v] for v in column.levels for own in spellings(column, [v])}
+        words = marker_texts(column, self._blanks)
+        keys |= {pad.format(word): codes[None] for word in words for pad in _PADS}
         coded = self.op(
             "LabelEncoder",
             column.name,
@@ -104,7 +108,7 @@ class Graph:
 
     def _side(self, point: Point, corners: Corners) -> str:
         """Return 0 for a point inside a polygon, 1 for one outside, and NaN for a blank."""
-        op, x, y, edges, crossings = self.op, point.x.name, point.y.name, [], []
+        op, x, y, edges, crossings = self.op, self.value(point.x), self.value(point.y), [], []
         for x0, y0, x1, y1 in InPolygon(point, corners).edges:
             turn = op(
                 "Sub", op("Mul", x1 - x0, op("Sub", y, y0)), op("Mul", y1 - y0, op("Sub", x, x0))
@@ -126,16 +130,21 @@ class Graph:
             return self._side(subject, corners)
         if isinstance(subject, Sum):
             return self.all_of(
-                "Add", [self.op("Mul", weight, c.name) for weight, c in subject.terms]
+                "Add", [self.op("Mul", weight, self.value(c)) for weight, c in subject.terms]
             )
-        return self._coded(subject) if subject.levels else subject.name
+        if subject.levels:
+            return self._coded(subject)
+        value = subject.name
+        for marker in marker_values(subject.kind, self._blanks):
+            value = self.op("Where", self.op("Equal", value, marker), np.nan, value)
+        return value
 
     def term(self, term: Term, schema: Schema) -> str:
         """Return what a term of an equation is in each row."""
         column = schema.columns[term.column]
         if not term.levels:
-            finite = self.op("Less", self.op("Abs", column.name), np.inf)
-            return self.op("Where", finite, column.name, term.blank)
+            finite = self.op("Less", self.op("Abs", self.value(column)), np.inf)
+            return self.op("Where", finite, self.value(column), term.blank)
         amounts = [0, *np.isin(range(len(column.levels)), term.levels), term.blank, term.blank]
         return self.op(
             "Gather",

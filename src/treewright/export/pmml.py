@@ -1,6 +1,7 @@
 """A tree as a PMML 4.4 TreeModel."""
 
 import re
+from collections.abc import Sequence
 from importlib.metadata import version
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -18,6 +19,7 @@ from treewright.model.condition import (
     Test,
 )
 from treewright.model.nodes import WEIGHT
+from treewright.reading.markers import marker_texts, marker_values
 from treewright.schema import LEVELLED, Column, level_of
 
 MOST_DEPTH = 200
@@ -171,12 +173,15 @@ def _node(tree: Exported, node: int, condition: Or | None, field: str) -> Elemen
     return element
 
 
-def _data_field(column: Column) -> Element:
-    if column.kind not in LEVELLED:
-        return _element("DataField", name=column.name, optype="continuous", dataType="double")
-    kind = "boolean" if column.kind == "boolean" else "string"
-    empty = [_element("Value", value="", property="missing")] * (kind == "string")
-    return _element("DataField", *empty, name=column.name, optype="categorical", dataType=kind)
+def _data_field(column: Column, blanks: Sequence[str]) -> Element:
+    markers: Sequence[str | float] = marker_values(column.kind, blanks)
+    optype, kind = "continuous", "double"
+    if column.kind == "boolean":
+        optype, kind = "categorical", "boolean"
+    elif column.kind in LEVELLED:
+        optype, kind, markers = "categorical", "string", ["", *marker_texts(column, blanks)]
+    missing = (_element("Value", value=own, property="missing") for own in markers)
+    return _element("DataField", *missing, name=column.name, optype=optype, dataType=kind)
 
 
 def _check(tree: Exported) -> None:
@@ -209,7 +214,7 @@ def pmml(tree: Exported) -> str:
     name = target.name if target.name not in tree.schema.names else fields.fresh(target.name)
     values = (_element("Value", value=label) for label in target.classes)
     dictionary = [
-        *map(_data_field, tree.columns),
+        *(_data_field(column, tree.schema.blanks) for column in tree.columns),
         _element("DataField", *values, name=name, **about),
     ]
     outputs = [

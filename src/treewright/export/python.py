@@ -20,6 +20,7 @@ from treewright.model.condition import (
     Test,
 )
 from treewright.reading.kinds import BLANK_WORDS
+from treewright.reading.markers import marker_texts, marker_values
 from treewright.reading.spellings import TRUTHS
 from treewright.schema import TIMES, Column
 
@@ -146,6 +147,10 @@ def python(tree: Exported) -> str:
         for column in [tree.schema.columns[term.column]]
     ]
     columns = {c.name: (c.kind, list(c.levels) or c.timezone) for c in tree.columns}
+    blanks = tree.schema.blanks
+    markers = {
+        c.name: [*marker_texts(c, blanks), *marker_values(c.kind, blanks)] for c in tree.columns
+    }
     imports, _, code = inspect.getsource(runtime).partition(runtime.MARK)
     lines = [
         _HEAD,
@@ -162,5 +167,7 @@ def python(tree: Exported) -> str:
         f"TERMS = {terms!r}",
         f"TRUTHS = {TRUTHS!r}",
         f"BLANK_WORDS = {BLANK_WORDS!r}",
+        "# The words, numbers and dates that stood for a blank in training.",
+        *_table("MARKERS", markers if blanks else {}),
     ]
     return "\n".join(lines) + "\n" + code.rpartition(runtime.MARK)[2]

@@ -14,6 +14,7 @@ BLANK_WORDS: set[str] = set()
 TRUTHS: dict[Any, bool] = {}
 CLASSES: list[Any] = []
 COLUMNS: dict[str, tuple[str, Any]] = {}
+MARKERS: dict[str, list[Any]] = {}
 LEAVES: dict[int, dict[str, Any]] = {}
 TERMS: list[tuple[str, list[str], float]] = []
 root: Any = None
@@ -141,11 +142,14 @@ def read(row: Mapping[str, Any]) -> dict[str, Any]:
     """Return the values that the tree tests: levels as text or None, all else as floats."""
     x: dict[str, Any] = {}
     for name, (kind, detail) in COLUMNS.items():
-        value = row[name]
+        value, markers = row[name], MARKERS.get(name, ())
+        if markers and str(value).strip() in markers:
+            value = math.nan
         if isinstance(detail, list):
             x[name] = None if blank(value) else level(value, kind, detail)
         elif blank(value) or (isinstance(value, str) and value.strip() in BLANK_WORDS):
             x[name] = math.nan
         else:
             x[name] = float(value) if kind == "numeric" else count_of(kind, value, detail)
+            x[name] = math.nan if x[name] in markers else x[name]
     return x

@@ -218,7 +218,7 @@ def sql(
         "label": label is not None and output != "probability",
     }
     warn_unused(f"the output {output!r}", unused)
-    terms, classes = Terms(dialect), tree.target.classes
+    terms, classes = Terms(dialect, tree.schema.blanks), tree.target.classes
     query = _totals(tree, terms) if isinstance(tree, Panel) else _Query(tree, terms)
     if output == "select":
         return _select(tree, terms, query, str(table or "data"))

@@ -30,6 +30,7 @@ from treewright.model.condition import (
 )
 from treewright.model.nodes import Term
 from treewright.model.paths import gathered
+from treewright.reading.markers import marker_texts, marker_values
 from treewright.schema import Column, Schema
 
 _WITH_NAN = ("duckdb", "postgres", "spark", "snowflake", "bigquery")
@@ -37,6 +38,13 @@ _TEXT = ("nominal", "ordered")
 _EXACTLY = {"mysql": "CAST({} AS BINARY)", "tsql": "({} COLLATE Latin1_General_BIN2)"}
 """The usual collations of these engines would take one level for another, as Sao for São."""
 
+_TEXT_TYPES = {
+    "standard": "VARCHAR(255)",
+    "mysql": "CHAR",
+    "tsql": "NVARCHAR(255)",
+    "bigquery": "STRING",
+    "spark": "STRING",
+}
 _MOST_ARGUMENTS = 100
 
 
@@ -57,8 +65,8 @@ def _is_close_call(value: float) -> bool:
 class Terms:
     """Each method returns SQL that is safe inside a larger expression."""
 
-    def __init__(self, dialect: str) -> None:
-        self.dialect = dialect
+    def __init__(self, dialect: str, blanks: Sequence[str] = ()) -> None:
+        self.dialect, self._blanks = dialect, blanks
         self._generator = Dialect.get_or_raise(
             None if dialect == "standard" else dialect
         ).generator()
@@ -78,12 +86,26 @@ class Terms:
 
     def _stored(self, column: Column) -> str:
         """Return a column's cell. SQLite lets any column hold text, as it does after an import."""
-        name = self.name(column.name)
-        if self.dialect != "sqlite":
-            return name
-        if column.kind in ("numeric", "duration"):  # a cast alone would take NA for 0
-            return f"(CASE {name} WHEN CAST({name} AS NUMERIC) THEN {self.as_double(name)} END)"
-        return f"NULLIF({name}, '')"
+        cell = self.name(column.name)
+        if self.dialect == "sqlite" and column.kind in ("numeric", "duration"):
+            # A cast alone would take NA for 0.
+            cell = f"(CASE {cell} WHEN CAST({cell} AS NUMERIC) THEN {self.as_double(cell)} END)"
+        elif self.dialect == "sqlite":
+            cell = f"NULLIF({cell}, '')"
+        return self._unmarked(cell, column)
+
+    def _unmarked(self, cell: str, column: Column) -> str:
+        """Return a cell, or NULL where it is one of the values that stand for a blank."""
+        if column.kind not in _TEXT or not self._blanks:
+            for value in marker_values(column.kind, self._blanks):
+                cell = f"NULLIF({cell}, {self._bound(column, value)})"
+            return cell
+        # Codes may be stored as numbers, and levels as an enum.
+        cast = is_coded(column) or self.dialect in ("postgres", "duckdb")
+        text = f"CAST({cell} AS {_TEXT_TYPES.get(self.dialect, 'TEXT')})" if cast else cell
+        text = _EXACTLY.get(self.dialect, "{}").format(f"TRIM({text})")
+        listed = ", ".join(map(self.literal, marker_texts(column, self._blanks)))
+        return f"(CASE WHEN {text} NOT IN ({listed}) THEN {cell} END)"
 
     def _double(self, column: Column) -> str:
         return (
@@ -167,6 +189,7 @@ class Terms:
         """Return a column of text, tidied if that is safe, in a form that compares exactly."""
         text = self.name(column.name)
         text = f"CONVERT({text} USING utf8mb4)" if self.dialect == "mysql" else text
+        text = self._unmarked(text, column)
         if loose_levels(column):  # yes and no may be stored as truths, and levels as an enum
             text = f"CAST({text} AS TEXT)" if self.dialect in ("postgres", "duckdb") else text
             text = f"LOWER(TRIM({text}))"

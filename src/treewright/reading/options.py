@@ -5,7 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+from msgspec import structs
+
 from treewright.errors import SettingError, not_among
+from treewright.schema import Schema
 from treewright.settings import check
 from treewright.settings.declaring import Allowed, one_of, read_setting, setting, whole
 
@@ -107,6 +110,12 @@ def recalled(
     }
     blanks = list(dict.fromkeys([*earlier.get("blanks", ()), *reading_of(given).blanks]))
     return {**earlier, **given} | ({"blanks": blanks} if blanks else {}), usual
+
+
+def with_noted_blanks(schema: Schema, about: Mapping[str, str]) -> Schema:
+    """Return a model's schema with the words that stood for a blank in its training file."""
+    blanks = tuple(recalled(about, {})[0].get("blanks", ())) if _NOTED + "blanks" in about else ()
+    return schema if blanks == schema.blanks else structs.replace(schema, blanks=blanks)
 
 
 def option(name: str, value: str) -> str:

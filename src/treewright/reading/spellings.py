@@ -1,10 +1,11 @@
 """Telling a stray spelling of a level from a level of its own."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 
 import polars as pl
+
+from treewright.reading.markers import marker_values
 
 TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai", "verdadero"), True),
@@ -12,7 +13,6 @@ TRUTHS = {
 }
 _SHORTEST_WORD = 4
 _FEW = 500
-_CODE = re.compile(r"[-+]?[0-9]+(?:\.[0-9]{1,2})?")
 _STRAY = 0.1
 """A spelling with less than this share of the commonest one's rows is a slip."""
 
@@ -71,7 +71,9 @@ def blanked(column: pl.Series, words: Sequence[str]) -> pl.Series:
     if column.dtype in (pl.Enum, pl.Categorical):
         marks = column.cast(pl.String).is_in(words)
     elif column.dtype.is_numeric():
-        marks = column.cast(pl.Float64).is_in([float(own) for own in words if _CODE.fullmatch(own)])
+        marks = column.cast(pl.Float64).is_in(marker_values("numeric", words))
+    elif column.dtype == pl.Date:
+        marks = column.to_physical().cast(pl.Float64).is_in(marker_values("date", words))
     else:
         return column
     return column.to_frame().select(pl.when(~marks).then(column).alias(column.name)).to_series()

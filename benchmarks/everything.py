@@ -157,7 +157,7 @@ def measure(work, runs):
                 continue
 
     threading.Thread(target=watch, daemon=True).start()
-    while len(times) < runs and sum(times) < 2:
+    while len(times) < runs and (len(times) < 2 or sum(times) < 2):  # the first may compile
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, cast
 
+from msgspec import structs
+
 from treewright.arrays import Array
 from treewright.errors import TreewrightError
 from treewright.files import PathLike, written
 from treewright.model.committee import Model, trees_of
 from treewright.parallel import GRAIN, is_spread, thread_count
-from treewright.reading.options import with_noted_blanks
+from treewright.reading.options import noted_blanks
 from treewright.schema import Schema
 
 if TYPE_CHECKING:
@@ -25,7 +27,8 @@ class Fitted[Said: "Answers"](ABC):
 
     def __init__(self, schema: Schema, about: Mapping[str, str] | None) -> None:
         self._about = dict(about or {})
-        self._schema = with_noted_blanks(schema, self._about)
+        blanks = noted_blanks(self._about)
+        self._schema = schema if blanks == schema.blanks else structs.replace(schema, blanks=blanks)
 
     @property
     @abstractmethod

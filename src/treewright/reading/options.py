@@ -5,10 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from msgspec import structs
-
 from treewright.errors import SettingError, not_among
-from treewright.schema import Schema
 from treewright.settings import check
 from treewright.settings.declaring import Allowed, one_of, read_setting, setting, whole
 
@@ -112,10 +109,9 @@ def recalled(
     return {**earlier, **given} | ({"blanks": blanks} if blanks else {}), usual
 
 
-def with_noted_blanks(schema: Schema, about: Mapping[str, str]) -> Schema:
-    """Return a model's schema with the words that stood for a blank in its training file."""
-    blanks = tuple(recalled(about, {})[0].get("blanks", ())) if _NOTED + "blanks" in about else ()
-    return schema if blanks == schema.blanks else structs.replace(schema, blanks=blanks)
+def noted_blanks(about: Mapping[str, str]) -> tuple[str, ...]:
+    """Return the words that stood for a blank in a model's training file."""
+    return tuple(recalled(about, {})[0].get("blanks", ())) if _NOTED + "blanks" in about else ()
 
 
 def option(name: str, value: str) -> str:
